@@ -1,54 +1,14 @@
 /* The search works on 16-bit coordinates, which fit twice as many to a vector. They wrap around, but no difference
  * between neighbouring cells does. */
-#include "base/simd.h"
+#include "base/simd_vec3.h"
 #include "particles/neighbours.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { CELL_UNITS = 13000 }; // so that three squares of two cells, over 2^16, still fit
 
-#ifdef __AVX2__
-enum { SHORTS = 16 };
-#else
-enum { SHORTS = 8 };
-#endif
-typedef uint16_t Shorts __attribute__((vector_size(2 * SHORTS), aligned(2)));
-
-#ifdef __AVX2__
-KERNEL Shorts high_square(Shorts a) { return (Shorts)_mm256_mulhi_epi16((__m256i)a, (__m256i)a); }
-KERNEL unsigned bits_below(Shorts a, int16_t limit) {
-  const __m256i below = _mm256_cmpgt_epi16(_mm256_set1_epi16(limit), (__m256i)a);
-  return (unsigned)_mm_movemask_epi8(
-      _mm_packs_epi16(_mm256_castsi256_si128(below), _mm256_extracti128_si256(below, 1)));
-}
-/* Appends the numbers of the set bits. It writes past them. */
-KERNEL uint16_t *pick(const Search *search, uint64_t bits, const uint16_t *numbers, uint16_t *to) {
-  REPEAT(byte, 8) {
-    const unsigned part = bits >> 8 * byte & 255;
-    _mm_storeu_si128((__m128i *)to, _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)numbers + byte),
-                                                     _mm_loadu_si128((const __m128i *)search->set_bits[part])));
-    to += __builtin_popcount(part);
-  }
-  return to;
-}
-#else
-KERNEL Shorts high_square(Shorts a) {
-  typedef int16_t Signed __attribute__((vector_size(sizeof a)));
-  typedef int32_t Longs __attribute__((vector_size(2 * sizeof a)));
-  const Longs wide = __builtin_convertvector((Signed)a, Longs);
-  return __builtin_convertvector(wide * wide >> 16, Shorts);
-}
-KERNEL unsigned bits_below(Shorts a, int16_t limit) {
-  unsigned bits = 0;
-  REPEAT(lane, SHORTS) bits |= (unsigned)(a[lane] < limit) << lane;
-  return bits;
-}
-KERNEL uint16_t *pick(const Search *search, uint64_t bits, const uint16_t *numbers, uint16_t *to) {
-  (void)search;
-  for (; bits; bits &= bits - 1) *to++ = numbers[__builtin_ctzll(bits)];
-  return to;
-}
-#endif
+enum { WORD = 32 }; // points are tested so many at a time, and give a bit each
 
 /* Columns of x, y, z and the number in the stage. */
 typedef struct {
@@ -56,37 +16,122 @@ typedef struct {
   int count;
 } Points;
 
-/* The particles of the 27 cells around one. Each run is copied in whole vectors; the next overwrites the excess. */
-KERNEL Points gather_candidates(const Stage *stage, Points staged, int cell, Points to) {
-  REPEAT(column, 9) {
-    const int *start = stage->starts + cell + ((column / 3 - 1) * stage->cells[1] + column % 3 - 1) * stage->cells[2];
-    const int first = start[-1], length = start[2] - first;
-    for (int i = 0; i < length; i += SHORTS)
-      REPEAT(a, 4) *(Shorts *)(to.at[a] + to.count + i) = *(const Shorts *)(staged.at[a] + first + i);
-    to.count += length;
+/* A box, by its middle and half its size. */
+typedef struct {
+  uint16_t middle[3], half[3];
+} Extent;
+
+#ifdef __AVX2__
+KERNEL __m256i high_square(const uint16_t *at, uint16_t middle, uint16_t half, bool point) {
+  __m256i gap = _mm256_sub_epi16(_mm256_loadu_si256((const __m256i *)at), _mm256_set1_epi16((short)middle));
+  if (!point) gap = _mm256_subs_epu16(_mm256_abs_epi16(gap), _mm256_set1_epi16((short)half));
+  return _mm256_mulhi_epi16(gap, gap);
+}
+KERNEL uint32_t near_bits(const Points *points, int first, const Extent *box, int16_t limit, bool point) {
+  __m256i excess[2];
+  REPEAT(part, 2) {
+    excess[part] = _mm256_set1_epi16((short)-limit);
+    REPEAT(a, 3)
+      excess[part] = _mm256_add_epi16(
+          excess[part], high_square(points->at[a] + first + 16 * part, box->middle[a], box->half[a], point));
   }
-  return to;
+  return (uint32_t)_mm256_movemask_epi8(_mm256_permute4x64_epi64(_mm256_packs_epi16(excess[0], excess[1]), 0xD8));
+}
+/* Appends the chosen entries of some columns, and returns the new count. It writes past them. */
+KERNEL int pick(const Search *search, uint32_t bits, uint16_t *const *from, int first, uint16_t *const *to, int count,
+                int columns) {
+  REPEAT(byte, 4) {
+    const unsigned part = bits >> 8 * byte & 255;
+    const __m128i places = _mm_load_si128((const __m128i *)search->set_bits[part]);
+    REPEAT(a, columns)
+      _mm_storeu_si128((__m128i *)(to[a] + count),
+                       _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)(from[a] + first) + byte), places));
+    count += __builtin_popcount(part);
+  }
+  return count;
+}
+#else
+KERNEL uint32_t near_bits(const Points *points, int first, const Extent *box, int16_t limit, bool point) {
+  int16_t squared[WORD] = {0};
+  REPEAT(a, 3)
+    for (int i = 0; i < WORD; i++) {
+      const int16_t offset = (int16_t)(points->at[a][first + i] - box->middle[a]);
+      const int16_t gap = (int16_t)(point ? offset : greater_int(abs(offset) - box->half[a], 0));
+      squared[i] = (int16_t)(squared[i] + (gap * gap >> 16));
+    }
+  uint32_t bits = 0;
+  for (int i = 0; i < WORD; i++) bits |= (uint32_t)(squared[i] < limit) << i;
+  return bits;
+}
+KERNEL int pick(const Search *search, uint32_t bits, uint16_t *const *from, int first, uint16_t *const *to, int count,
+                int columns) {
+  (void)search;
+  for (; bits; bits &= bits - 1, count++)
+    REPEAT(a, columns) to[a][count] = from[a][first + __builtin_ctz(bits)];
+  return count;
+}
+#endif
+
+KERNEL uint32_t first_bits(int count) { return count < WORD ? (1U << count) - 1 : ~0U; }
+
+KERNEL Extent extent_of(const Points *staged, int first, int end) {
+  Extent box;
+  REPEAT(a, 3) {
+    int low = 0, high = 0;
+    for (int i = first + 1; i < end; i++) {
+      const int offset = (int16_t)(staged->at[a][i] - staged->at[a][first]);
+      low = lesser_int(low, offset), high = greater_int(high, offset);
+    }
+    box.half[a] = (uint16_t)((high - low + 1) / 2), box.middle[a] = (uint16_t)(staged->at[a][first] + low + box.half[a]);
+  }
+  return box;
 }
 
-KERNEL int find_neighbours(const Search *search, Points candidates, Points staged, int own, int16_t limit,
-                           uint16_t *found) {
-  const uint16_t place[3] = {staged.at[0][own], staged.at[1][own], staged.at[2][own]};
-  // Apart, since loads may have to wait for stores whose addresses are not yet known.
-  uint64_t words[MOST_STAGED / 64 + 1];
-  const int count = (candidates.count + 63) / 64;
-  for (int word = 0; word < count; word++) {
-    uint64_t bits = 0;
-    REPEAT(part, 64 / SHORTS) {
-      Shorts squared = {0};
-      REPEAT(a, 3) squared += high_square(*(const Shorts *)(candidates.at[a] + 64 * word + SHORTS * part) - place[a]);
-      bits |= (uint64_t)bits_below(squared, limit) << SHORTS * part;
+/* Of the 27 cells around one, the particles within reach of the box around its own: about half. Here and below, all
+ * tests come before the picking, since loads may have to wait for stores whose addresses are not yet known. */
+KERNEL void gather_candidates(const Stage *stage, const Search *search, const Points *staged, int cell, int16_t limit,
+                              Points *to) {
+  const Extent box = extent_of(staged, stage->starts[cell], stage->starts[cell + 1]);
+  struct {
+    uint32_t bits;
+    int first;
+  } words[MOST_STAGED / WORD + 10];
+  int count = 0;
+  REPEAT(column, 9) {
+    const int *start = stage->starts + cell + ((column / 3 - 1) * stage->cells[1] + column % 3 - 1) * stage->cells[2];
+    for (int first = start[-1], end = start[2]; first < end; first += WORD, count++) {
+      words[count].bits = near_bits(staged, first, &box, limit, false) & first_bits(end - first);
+      words[count].first = first;
     }
-    words[word] = bits;
   }
-  if (candidates.count % 64) words[count - 1] &= ~(~0ULL << candidates.count % 64);
-  uint16_t *end = found;
-  for (int word = 0; word < count; word++) end = pick(search, words[word], candidates.at[3] + 64 * word, end);
-  return (int)(end - found);
+  to->count = 0;
+  for (int word = 0; word < count; word++)
+    to->count = pick(search, words[word].bits, staged->at, words[word].first, to->at, to->count, 4);
+}
+
+KERNEL int find_neighbours(const Search *search, const Points *candidates, const Points *staged, int own, int16_t limit,
+                           uint16_t *found) {
+  const Extent place = {{staged->at[0][own], staged->at[1][own], staged->at[2][own]}};
+  uint32_t words[MOST_STAGED / WORD + 1];
+  const int last = (candidates->count - 1) / WORD;
+  for (int word = 0; word <= last; word++) words[word] = near_bits(candidates, WORD * word, &place, limit, true);
+  words[last] &= first_bits(candidates->count - WORD * last);
+  int count = 0;
+  for (int word = 0; word <= last; word++) count = pick(search, words[word], candidates->at + 3, WORD * word, &found, count, 1);
+  return count;
+}
+
+KERNEL void round_places(const Stage *stage, real cell_width, const Points *staged) {
+  typedef uint16_t Shorts __attribute__((vector_size(LANES * sizeof(uint16_t)), aligned(2)));
+  const Quad *places = stage->channels[PLACE];
+  for (int i = NOBODY + 1, count = stage->count; i < count; i += LANES) {
+    const Trio place = quads_gather(places + i, (int[]){BY_QUADS(LANE_NUMBERS)}, 1).xyz;
+    REPEAT(a, 4) {
+      const vint units = a < 3 ? vtruncate((trio_at(place, a) + cell_width) * (CELL_UNITS / cell_width))
+                               : (vint){BY_QUADS(LANE_NUMBERS)} + i;
+      *(Shorts *)(staged->at[a] + i) = __builtin_convertvector(units, Shorts);
+    }
+  }
 }
 
 static void close_group(Search *search, const int ends[LANES + 1], int *next_start) {
@@ -105,18 +150,12 @@ static void search_block(const Stage *stage, real cell_width, real reach, int *s
   const size_t room = padded(stage->count) + 80;
   LIST_RESERVE(search->coordinates, 8 * room);
   LIST_RESERVE(search->found, LANES * room);
-  Points staged, none = {0};
-  REPEAT(a, 4) staged.at[a] = search->coordinates.items + a * room, none.at[a] = staged.at[a] + 4 * room;
-  const real scale = CELL_UNITS / cell_width;
-  for (int i = NOBODY + 1, count = stage->count; i < count; i++) {
-    typedef real_bits Whole __attribute__((vector_size(sizeof(Quad))));
-    const Whole units =
-        __builtin_convertvector((stage->channels[PLACE][i] + cell_width) * (Quad){scale, scale, scale}, Whole);
-    REPEAT(a, 4) staged.at[a][i] = (uint16_t)(a < 3 ? units[a] : i);
-  }
+  Points staged, candidates;
+  REPEAT(a, 4) staged.at[a] = search->coordinates.items + a * room, candidates.at[a] = staged.at[a] + 4 * room;
+  round_places(stage, cell_width, &staged);
 
   // A hair short, which spares the lattice's neighbours at exactly the reach.
-  const int16_t limit = (int16_t)(0.998 * square(reach * scale) / 65536 - 1);
+  const int16_t limit = (int16_t)(0.998 * square(reach * CELL_UNITS / cell_width) / 65536 - 1);
   int ends[LANES + 1] = {0}, lane = 0;
   *start = 0, search->entries.count = 0;
   for (int x = 1; x < stage->cells[0] - 1; x++) {
@@ -124,10 +163,10 @@ static void search_block(const Stage *stage, real cell_width, real reach, int *s
       for (int z = 1; z < stage->cells[2] - 1; z++) {
         const int cell = (x * stage->cells[1] + y) * stage->cells[2] + z;
         if (stage->starts[cell] == stage->starts[cell + 1]) continue;
-        const Points candidates = gather_candidates(stage, staged, cell, none);
+        gather_candidates(stage, search, &staged, cell, limit, &candidates);
         for (int i = stage->starts[cell]; i < stage->starts[cell + 1]; i++) {
           uint16_t *found = search->found.items + ends[lane];
-          ends[lane + 1] = ends[lane] + find_neighbours(search, candidates, staged, i, limit, found);
+          ends[lane + 1] = ends[lane] + find_neighbours(search, &candidates, &staged, i, limit, found);
           if (++lane == LANES) close_group(search, ends, ++start), lane = 0;
         }
       }

@@ -18,6 +18,7 @@ void neighbours_destroy(Neighbours *neighbours) {
   LIST_FREE(neighbours->search.found);
   LIST_FREE(neighbours->search.entries);
   LIST_FREE(neighbours->staged);
+ LIST_FREE(neighbours->sorting);
 }
 
 /* A cell is as wide as the reach, or on a periodic axis as much wider as makes the cells fit. */
@@ -41,15 +42,24 @@ bool neighbours_cut_lattice(Cloud *cloud, double reach, const Node *node, Error 
   return true;
 }
 
-void cells_count(const Blocks *blocks, const Block *block, CellStarts starts) {
-  memset(starts, 0, sizeof(CellStarts));
-  for (int kind = 0; kind < blocks->kind_count; kind++) {
+/* In separate loops, since loads may have to wait for stores whose addresses are not yet known. */
+const int *neighbours_sort(Neighbours *neighbours, const Block *block, CellStarts starts) {
+  const Blocks *blocks = &neighbours->cloud->blocks;
+  const int count = block_particles(blocks, block), rows = block->width[1], height = block->width[2];
+  int *restrict cells = LIST_RESERVE(neighbours->sorting, 2 * (size_t)(count + PAGE)), *restrict slots = cells + count + PAGE;
+  for (int kind = 0, next = 0; kind < blocks->kind_count; kind++) {
     const Bin *bin = &block->bins[kind];
-    EACH_PAGE(page, bin)
-      for (int i = 0; i < bin_page_count(bin, page); i++)
-        starts[cell_of(block, bin_columns(bin, page, POSITION_OFFSET), i) + 1]++;
+    EACH_PAGE(page, bin) {
+      Column *x = bin_columns(bin, page, POSITION_OFFSET);
+      for (int i = 0; i < PAGE; i++) cells[next + i] = ((int)x[0][i] * rows + (int)x[1][i]) * height + (int)x[2][i];
+      next += bin_page_count(bin, page);
+    }
   }
+  memset(starts, 0, sizeof(CellStarts));
+  for (int i = 0; i < count; i++) slots[i] = starts[cells[i] + 1]++;
   for (int cell = 1; cell <= BLOCK_CELLS * BLOCK_CELLS * BLOCK_CELLS; cell++) starts[cell] += starts[cell - 1];
+  for (int i = 0; i < count; i++) slots[i] += starts[cells[i]];
+  return slots;
 }
 
 Quad *channels_carve(Quad *memory, unsigned wanted, size_t length, Quad **channels) {
@@ -104,8 +114,7 @@ static void pack(void *context, const Block *block, int direction, Buffer *out) 
   }
 }
 
-/* Returns how many particles the source holds. */
-static int find_source(const Neighbours *neighbours, const Block *block, int direction, unsigned channels,
+static void find_source(const Neighbours *neighbours, const Block *block, int direction, unsigned channels,
                        Source *source) {
   const Neighbour *neighbour = &block->neighbours[direction];
   *source = (Source){0};
@@ -122,20 +131,24 @@ static int find_source(const Neighbours *neighbours, const Block *block, int dir
     channels_carve((Quad *)(data + starts_bytes(&source->box)), channels,
                    (size_t)source->starts[box_cells(&source->box)], source->channels);
   } else {
-    return 0;
-  }
+ return;
+ }
   AXES(axis) {
     const int step = direction_step(direction, axis);
     const int cells = step < 0 ? -source->box.low[axis] - source->box.size[axis] : step * block->width[axis];
     source->shift[axis] = (real)(cells * neighbours->cloud->blocks.lattice.cell.at[axis] / neighbours->cloud->spacing);
   }
-  return source->starts[box_cells(&source->box)];
 }
 
-/* Stages the cells of the column (x, y), counted from the block's corner, that lie in the block `level` above. */
-static void stage_run(Stage *stage, const Block *block, const Source *sources, unsigned channels, int x, int y,
-                      int level) {
-  const int at[2] = {x, y}, height = level ? 1 : block->width[2];
+/* Particles that lie together both in a source and on the stage. */
+typedef struct {
+  const Source *source;
+  int first, count;
+} Stretch;
+
+/* Makes room for the cells of the column (x, y), counted from the block's corner, that lie in the block `level` above. */
+static Stretch place_stretch(Stage *stage, const Block *block, const Source *sources, int x, int y, int level) {
+  const int at[2] = {x, y}, height = level ? 1 : block->width[2], end = stage->count;
   int direction = 0, cell = 0, steps[2];
   for (int a = 0; a < 2; a++)
     steps[a] = (at[a] >= block->width[a]) - (at[a] < 0), direction = 3 * direction + steps[a] + 1;
@@ -143,38 +156,54 @@ static void stage_run(Stage *stage, const Block *block, const Source *sources, u
   int *starts = stage->starts + ((x + 1) * stage->cells[1] + y + 1) * stage->cells[2] +
                 (level > 0 ? block->width[2] + 1 : level + 1);
   if (!source->starts) {
-    for (int z = 0; z <= height; z++) starts[z] = stage->count;
-    return;
+    for (int z = 0; z <= height; z++) starts[z] = end;
+    return (Stretch){0};
   }
   const int *size = source->box.size;
   for (int a = 0; a < 2; a++) cell = cell * size[a] + (steps[a] < 0 ? size[a] - 1 : steps[a] ? 0 : at[a]);
   const int *from = source->starts + cell * size[2] + (level < 0 ? size[2] - 1 : 0);
-  const int first = from[0], count = from[height] - first, end = stage->count;
-  for (int z = 0; z <= height; z++) starts[z] = end + from[z] - first;
-  for (unsigned left = channels; left; left &= left - 1) {
-    const int channel = __builtin_ctz(left);
-    const Quad shift = channel == PLACE ? source->shift : (Quad){0}, *in = source->channels[channel] + first;
-    Quad *out = stage->channels[channel] + end;
-    for (int i = 0; i < count; i++) out[i] = in[i] + shift;
+  const Stretch stretch = {source, from[0], from[height] - from[0]};
+  for (int z = 0; z <= height; z++) starts[z] = end + from[z] - stretch.first;
+  stage->count += stretch.count;
+  return stretch;
+}
+
+/* The stretches are too short for the processor to see what comes next. */
+static void copy_stretches(const Stretch *stretches, int count, int channel, Quad *out) {
+  enum { AHEAD = 6, LINE = 64 / sizeof(Quad) };
+  for (int s = 0; s < count; s++) {
+    const Stretch here = stretches[s], later = stretches[lesser_int(s + AHEAD, count - 1)];
+    for (int i = 0; i < later.count; i += LINE) __builtin_prefetch(later.source->channels[channel] + later.first + i);
+    const Quad shift = here.source->shift, *in = here.source->channels[channel] + here.first;
+    if (channel != PLACE) memcpy(out, in, (size_t)here.count * sizeof(Quad));
+    else
+      for (int i = 0; i < here.count; i++) out[i] = in[i] + shift;
+    out += here.count;
   }
-  stage->count += count;
 }
 
 static void stage_block(Neighbours *neighbours, const Block *block, unsigned channels) {
   Stage *stage = &neighbours->stage;
   Source sources[DIRECTIONS];
-  size_t most = 1;
-  for (int d = 0; d < DIRECTIONS; d++) most += (size_t)find_source(neighbours, block, d, channels, &sources[d]);
-  most = most < MOST_STAGED ? MOST_STAGED : most;
-  LIST_RESERVE(neighbours->staged, (size_t)__builtin_popcount(channels) * most * sizeof(Quad));
-  channels_carve((Quad *)neighbours->staged.items, channels, most, stage->channels);
-  for (int channel = 0; channel < MOST_CHANNELS; channel++)
-    if (channels & BIT(channel)) stage->channels[channel][NOBODY] = (Quad){channel == PLACE ? 1000 : 0};
+  for (int d = 0; d < DIRECTIONS; d++) find_source(neighbours, block, d, channels, &sources[d]);
+  Stretch stretches[3 * (BLOCK_CELLS + 2) * (BLOCK_CELLS + 2)];
+  int count = 0;
   stage->count = NOBODY + 1;
   AXES(axis) stage->cells[axis] = block->width[axis] + 2;
   for (int x = -1; x <= block->width[0]; x++)
     for (int y = -1; y <= block->width[1]; y++)
-      for (int level = -1; level <= 1; level++) stage_run(stage, block, sources, channels, x, y, level);
+      for (int level = -1; level <= 1; level++) {
+        stretches[count] = place_stretch(stage, block, sources, x, y, level);
+        if (stretches[count].count) count++;
+      }
+  const size_t length = padded(stage->count) + WIDEST;
+  LIST_RESERVE(neighbours->staged, (size_t)__builtin_popcount(channels) * length * sizeof(Quad));
+  channels_carve((Quad *)neighbours->staged.items, channels, length, stage->channels);
+  for (int channel = 0; channel < MOST_CHANNELS; channel++) {
+    if (!(channels & BIT(channel))) continue;
+    stage->channels[channel][NOBODY] = (Quad){channel == PLACE ? 1000 : 0};
+    copy_stretches(stretches, count, channel, stage->channels[channel] + NOBODY + 1);
+  }
 }
 
 void neighbours_pass(Neighbours *neighbours, unsigned channels, int phase, BlockVisit *visit, void *context) {

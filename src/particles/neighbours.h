@@ -22,7 +22,7 @@ typedef struct {
 } Stage;
 
 typedef struct {
-  uint8_t set_bits[256][16]; // the places of a byte's ones, each as the two bytes of a 16-bit number
+  _Alignas(16) uint8_t set_bits[256][16]; // the places of a byte's ones, each as the two bytes of a 16-bit number
   LIST(uint16_t) coordinates, found, entries;
 } Search;
 
@@ -47,18 +47,15 @@ typedef struct {
   Stage stage;
   Search search;
   Buffer staged;
+ LIST(int) sorting;
 } Neighbours;
 
 bool neighbours_cut_lattice(Cloud *cloud, double reach, const Node *node, Error *error); // before cloud_create
 void neighbours_prepare(Neighbours *neighbours); // once its first three members are set
 void neighbours_destroy(Neighbours *neighbours);
 
-void cells_count(const Blocks *blocks, const Block *block, CellStarts starts);
-static inline int cell_of(const Block *block, Column *position, int i) {
-  int cell = 0;
-  AXES(axis) cell = cell * block->width[axis] + (int)position[axis][i];
-  return cell;
-}
+/* Sorts by cell. Returns the slot of each particle of the block's bins in turn, which lasts until the next call. */
+const int *neighbours_sort(Neighbours *neighbours, const Block *block, CellStarts starts);
 static inline size_t padded(int count) { return (size_t)(count + WIDEST - 1) / WIDEST * WIDEST; }
 /* Lays out the wanted channels, and returns their end. */
 Quad *channels_carve(Quad *memory, unsigned wanted, size_t length, Quad **channels);

@@ -39,24 +39,24 @@ void cells_sort(Sph *sph, Block *block) {
   LIST_RESERVE(sph->sums, length);
   LIST_RESERVE(sph->more, 4 * length);
 
-  CellStarts next;
-  cells_count(blocks, block, next);
-  memcpy(own->starts, next, sizeof next);
-
+  const int *next = neighbours_sort(&sph->neighbours, block, own->starts);
   const Quad cell = quad_of(times(1 / sph->cloud.spacing, blocks->lattice.cell));
+  Slot *const slots = own->slots;
+  Quad *const place = own->channels[PLACE], *const motion = own->channels[MOTION];
   for (int kind = 0; kind < blocks->kind_count; kind++) {
     const Bin *bin = &block->bins[kind];
     EACH_PAGE(page, bin) {
       Column *x = bin_columns(bin, page, POSITION_OFFSET), *v = bin_columns(bin, page, VELOCITY_OFFSET);
-      for (int i = 0; i < bin_page_count(bin, page); i++) {
-        const int slot = next[cell_of(block, x, i)]++;
-        own->slots[slot] = (Slot){page * PAGE + i, kind, .clearance = INFINITY};
-        own->channels[PLACE][slot] = cell * (Quad){x[0][i], x[1][i], x[2][i], 0};
-        own->channels[MOTION][slot] = (Quad){v[0][i], v[1][i], v[2][i], 0};
-        if (sph->channels & BIT(LIQUID)) own->channels[LIQUID][slot] = sph->kinds[kind].liquid;
+      for (int i = 0, count = bin_page_count(bin, page); i < count; i++) {
+        const int slot = *next++;
+        place[slot] = cell * (Quad){x[0][i], x[1][i], x[2][i], 0};
+        motion[slot] = (Quad){v[0][i], v[1][i], v[2][i], 0};
+        slots[slot] = (Slot){&x[0][i], kind, .clearance = INFINITY};
       }
     }
   }
+  for (int i = 0; sph->channels & BIT(LIQUID) && i < own->count; i++)
+    own->channels[LIQUID][i] = sph->kinds[slots[i].kind].liquid;
 }
 
 void cells_list_neighbours(Sph *sph, Block *block, Pairs *pairs) {

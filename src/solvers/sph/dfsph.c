@@ -39,9 +39,9 @@ void dfsph_weigh(Sph *sph, Block *block) {
     const real lightness = sph->kinds[slot->kind].liquid[0];
     const real diagonal = lightness * quad_dot(sph->sums.items[i], sph->sums.items[i]) + sph->more.items[i];
     slot->gain = per_step / (real)greater(diagonal, least * lightness);
-    own->channels[PLACE][i][3] = WARM_START * *stored(block, slot, DIVERGENCE_PRESSURE);
-    real *recent = stored(block, slot, RECENT_PRESSURE);
-    *recent += RECENT * (*stored(block, slot, DENSITY_PRESSURE) + *stored(block, slot, DIVERGENCE_PRESSURE) - *recent);
+    own->channels[PLACE][i][3] = WARM_START * *stored(slot, DIVERGENCE_PRESSURE);
+    real *recent = stored(slot, RECENT_PRESSURE);
+    *recent += RECENT * (*stored(slot, DENSITY_PRESSURE) + *stored(slot, DIVERGENCE_PRESSURE) - *recent);
     own->channels[DIAGONAL][i][3] = *recent;
   }
 }
@@ -125,7 +125,7 @@ static double run_solve(Sph *sph, Solve *solve) {
   EACH_BLOCK(block, &sph->cloud.blocks) {
     SphBlock *own = block->scratch;
     for (int i = 0; i < own->count; i++)
-      own->slots[i].pressure += *stored(block, &own->slots[i], solve->stored) = own->channels[PLACE][i][3];
+      own->slots[i].pressure += *stored(&own->slots[i], solve->stored) = own->channels[PLACE][i][3];
   }
   return error;
 }
@@ -138,10 +138,10 @@ static void accelerate_block(Sph *sph, Block *block, Pairs *pairs, void *context
   walls_drag(sph, block, sph->sums.items);
   walls_settle(sph);
   for (int i = 0; i < own->count; i++) {
-    real *correction = stored(block, &own->slots[i], CORRECTION);
+    real *correction = stored(&own->slots[i], CORRECTION);
     *correction = KEPT * *correction + DIFFUSION * sph->sums.items[i][3];
     own->channels[TRIAL][i] = sph->sums.items[i];
-    own->channels[PLACE][i][3] = WARM_START * *stored(block, &own->slots[i], DENSITY_PRESSURE);
+    own->channels[PLACE][i][3] = WARM_START * *stored(&own->slots[i], DENSITY_PRESSURE);
   }
 }
 

@@ -22,7 +22,8 @@ enum { PRESSURE, FULLNESS, CORRECTION, DENSITY_PRESSURE, DIVERGENCE_PRESSURE, RE
 
 /* What a step knows of a particle, beside its channels. */
 typedef struct {
-  int index, kind; // in the block's bins
+  real *home; // its x in its page, which the other columns follow
+ int kind;
   real excess;     // fullness - 1
   real clearance;  // from all obstacles, at least, in metres
   real pressure;   // over the whole step
@@ -109,8 +110,8 @@ typedef struct {
 
 static inline real positive_part(real a) { return a > 0 ? a : 0; }
 
-static inline real *stored(const Block *block, const Slot *slot, int column) {
-  return bin_real(&block->bins[slot->kind], slot->index, SOLVER_OFFSET, column);
+static inline real *stored(const Slot *slot, int column) {
+  return slot->home + (size_t)PAGE * ((SOLVER_OFFSET - POSITION_OFFSET) / sizeof(real) + column);
 }
 static inline const Material *material_of(const Sph *sph, int kind) { return sph->cloud.species[kind].material; }
 /* The point that lies `place` spacings from a block's corner. */
@@ -183,7 +184,7 @@ double sph_numerical_viscosity(const Sph *sph);
 /* Fills sph->sums with the velocities after all forces but the walls' drag and, for DFSPH, pressure. */
 void sph_accelerate(Sph *sph, Block *block, const Pairs *pairs);
 /* Stores the velocities and moves the particles. */
-void sph_move(Sph *sph, Block *block, const Quad *velocities);
+void sph_move(Sph *sph, Block *block, Quad *velocities);
 
 /* wcsph.c and dfsph.c: each takes a block's survey, and then does the rest of the step up to migration. */
 void wcsph_weigh(Sph *sph, Block *block);

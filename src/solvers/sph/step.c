@@ -19,9 +19,9 @@ double sph_numerical_viscosity(const Sph *sph) {
 
 /* Seeds stand unevenly by an obstacle, or when jittered. The correction starts them at the density that they are meant
  * to have, and then fades. */
-static real first_correction(const Sph *sph, const Block *block, const Slot *slot, real excess) {
+static real first_correction(const Sph *sph, const Slot *slot, real excess) {
   if (excess < SURFACE_EXCESS) return 0;
-  return (sph->settings->method == WCSPH ? (real)wcsph_excess(sph, slot->kind, *stored(block, slot, PRESSURE)) : 0) -
+  return (sph->settings->method == WCSPH ? (real)wcsph_excess(sph, slot->kind, *stored(slot, PRESSURE)) : 0) -
          excess;
 }
 
@@ -29,7 +29,7 @@ static void survey_block(Sph *sph, Block *block, Pairs *pairs, void *context) {
   (void)context;
   SphBlock *own = block->scratch;
   Quad *sums = sph->sums.items;
-  const double evening = pairs->mixed ? MIXED_EVENING : EVENING;
+  const real evening = (real)(pairs->mixed ? MIXED_EVENING : EVENING);
   cells_list_neighbours(sph, block, pairs);
   timers_switch(&sph->world->comm->timers, sph->phases.forces);
   walls_touch(sph, block, pairs);
@@ -42,16 +42,18 @@ static void survey_block(Sph *sph, Block *block, Pairs *pairs, void *context) {
     own->channels[DIAGONAL][contact->slot] += arm * n;
     own->channels[SHEAR][contact->slot] += arm * (Quad){n[1], n[2], n[0], 0};
   }
-  for (int i = 0; i < own->count; i++) {
-    Slot *slot = &own->slots[i];
-    real *fullness = stored(block, slot, FULLNESS), *correction = stored(block, slot, CORRECTION);
-    if (*fullness == NEWBORN) *correction = first_correction(sph, block, slot, sums[i][3] - 1);
-    slot->excess = sums[i][3] - 1 + *correction;
-    const real now = 1 + positive_part(slot->excess);
-    slot->stride = *fullness == NEWBORN ? 0 : now - *fullness;
-    *fullness = now;
+  Quad *const shear = own->channels[SHEAR];
+  Slot *const slots = own->slots;
+  for (int i = 0, count = own->count; i < count; i++) {
+    Slot *slot = &slots[i];
+    real *fullness = stored(slot, FULLNESS), *correction = stored(slot, CORRECTION);
+    const real before = *fullness;
+    if (before == NEWBORN) *correction = first_correction(sph, slot, sums[i][3] - 1);
+    const real excess = slot->excess = sums[i][3] - 1 + *correction, now = *fullness = 1 + positive_part(excess);
+    slot->stride = before == NEWBORN ? 0 : now - before;
     // At the surface M is incomplete, and says nothing of the packing.
-    own->channels[SHEAR][i][3] = (real)(evening * clamp(1 + (slot->excess - SURFACE_EXCESS) / 0.1, 0, 1));
+    const real trust = positive_part(1 + 10 * (excess - SURFACE_EXCESS));
+    shear[i][3] = evening * (trust < 1 ? trust : 1);
   }
   (sph->settings->method == WCSPH ? wcsph_weigh : dfsph_weigh)(sph, block);
   sph->kernels->even_out(own->channels[DIAGONAL], own->channels[SHEAR], own->count);
@@ -101,46 +103,61 @@ void sph_accelerate(Sph *sph, Block *block, const Pairs *pairs) {
   }
 }
 
-/* Whether a particle of the block could reach a wall or an obstacle is judged from its contacts and its clearance. */
-void sph_move(Sph *sph, Block *block, const Quad *velocities) {
+static void pump(Sph *sph, const Block *block, Quad *velocities) {
+  const int *slot = neighbours_sort(&sph->neighbours, block, (CellStarts){0});
+  Vec3 pumped;
+  for (int kind = 0; kind < sph->cloud.blocks.kind_count; kind++)
+    for (int index = 0; index < block->bins[kind].count; index++, slot++)
+      if (cloud_in_nozzle(&sph->cloud, block, kind, index, sph->settings->support, &pumped))
+        velocities[*slot] = quad_of(pumped);
+}
+
+static void report_runaway(Sph *sph, const Block *block, int slot, real speed_squared) {
+  const SphBlock *own = block->scratch;
+  world_blow_up(sph->world, sph->cloud.species[own->slots[slot].kind].owner->body,
+                sph_point(sph, block, own->channels[PLACE][slot]),
+                isfinite(speed_squared) ? "a particle ran away, by over two supports in one step"
+                                        : "a velocity is not finite",
+                sph->error);
+}
+
+/* The move, in metres, of a particle that may meet something. Passes over its contacts. */
+static Quad guarded_move(Sph *sph, const Block *block, int slot, size_t *next_contact, Quad *velocity) {
+  const SphBlock *own = block->scratch;
+  Vec3 move = times(sph->world->dt, vec3_of(*velocity));
+  for (; *next_contact < own->contacts.count && own->contacts.items[*next_contact].slot == slot; ++*next_contact)
+    if (own->contacts.items[*next_contact].footing)
+      move = surfaces_keep_out(sph, own, &own->contacts.items[*next_contact], move);
+  return quad_of(walls_keep_out(sph, block, slot, move, velocity));
+}
+
+/* Whether a particle could reach a wall or an obstacle is judged from its contacts and its clearance. */
+void sph_move(Sph *sph, Block *block, Quad *velocities) {
   const SphBlock *own = block->scratch;
   const double dt = sph->world->dt, spacing = sph->cloud.spacing;
-  const Vec3 cell = sph->cloud.blocks.lattice.cell, per_metre = vec3(1 / cell.x, 1 / cell.y, 1 / cell.z);
+  const Vec3 cell = sph->cloud.blocks.lattice.cell;
+  const Quad per_metre = quad_of(vec3(1 / cell.x, 1 / cell.y, 1 / cell.z));
   const real fastest_allowed = (real)square(2 * sph->settings->support * spacing / dt);
   const real slow = (real)square(0.9 * spacing / dt), safe = (real)(spacing + 1.5 * sph->obstacle_speed * dt);
-  const Contact *contact = own->contacts.items;
-  size_t contacts_left = own->contacts.count;
-  const bool emits = sph->world->scene->emitters.count;
+  if (sph->world->scene->emitters.count) pump(sph, block, velocities);
+  size_t contact = 0;
   real fastest = 0;
   for (int i = 0; i < own->count; i++) {
-    const Slot *slot = &own->slots[i];
-    const Bin *bin = &block->bins[slot->kind];
-    Quad velocity = velocities[i];
-    Vec3 pumped;
-    if (emits && cloud_in_nozzle(&sph->cloud, block, slot->kind, slot->index, sph->settings->support, &pumped))
-      velocity = quad_of(pumped);
-    const real speed_squared = quad_dot(velocity, velocity);
+    const Slot slot = own->slots[i];
+    const real speed_squared = quad_dot(velocities[i], velocities[i]);
     if (!(speed_squared < fastest_allowed)) {
-      world_blow_up(sph->world, sph->cloud.species[slot->kind].owner->body,
-                    sph_point(sph, block, own->channels[PLACE][i]),
-                    isfinite(speed_squared) ? "a particle ran away, by over two supports in one step"
-                                            : "a velocity is not finite",
-                    sph->error);
+      report_runaway(sph, block, i, speed_squared);
       break;
     }
-    bool near = speed_squared > slow || slot->clearance < safe;
-    Vec3 move = times(dt, vec3_of(velocity));
-    for (; contacts_left && contact->slot == i; contact++, contacts_left--) {
-      if (contact->footing) move = surfaces_keep_out(sph, own, contact, move);
-      near = true;
-    }
-    if (near) move = walls_keep_out(sph, block, i, move, &velocity);
-    Column *columns = bin_columns(bin, slot->index / PAGE, POSITION_OFFSET);
-    AXES(axis) {
-      columns[axis][slot->index % PAGE] += (real)(move.at[axis] * per_metre.at[axis]);
-      columns[3 + axis][slot->index % PAGE] = velocity[axis];
-    }
-    *stored(block, slot, PRESSURE) = slot->pressure;
+    const bool near = speed_squared > slow || slot.clearance < safe ||
+                      (contact < own->contacts.count && own->contacts.items[contact].slot == i);
+    const Quad move =
+        per_metre * (near ? guarded_move(sph, block, i, &contact, &velocities[i]) : (real)dt * velocities[i]);
+    Column *columns = (Column *)slot.home;
+    const Quad to = move + (Quad){*columns[0], *columns[1], *columns[2]}, velocity = velocities[i];
+    *columns[0] = to[0], *columns[1] = to[1], *columns[2] = to[2];
+    *columns[3] = velocity[0], *columns[4] = velocity[1], *columns[5] = velocity[2];
+    *stored(&slot, PRESSURE) = slot.pressure;
     fastest = speed_squared > fastest ? speed_squared : fastest;
   }
   sph->fastest = greater(sph->fastest, sqrt(fastest));

@@ -214,7 +214,7 @@ void walls_bear(Sph *sph, Block *block) {
     if (contact->footing) surfaces_react(sph, own, contact, change);
     const double head = sph->kinds[slot->kind].liquid[3] * sph->cloud.spacing * contact->distance *
                         dot(sph->world->scene->gravity, vec3_of(contact->normal));
-    real *shown = stored(block, slot, PRESSURE);
+    real *shown = stored(slot, PRESSURE);
     if (*shown > 0) *shown = positive_part((real)(*shown + head * lesser(contact->slope, 1)));
   }
 }

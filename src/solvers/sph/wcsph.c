@@ -42,7 +42,7 @@ static void advance_block(Sph *sph, Block *block, Pairs *pairs, void *context) {
   sph_accelerate(sph, block, pairs);
   for (int i = 0; i < own->count; i++) {
     const Slot *slot = &own->slots[i];
-    real *correction = stored(block, slot, CORRECTION);
+    real *correction = stored(slot, CORRECTION);
     *correction = kept[slot->kind] * *correction + per_pressure[slot->kind] * sph->sums.items[i][3];
   }
   walls_drag(sph, block, sph->sums.items);

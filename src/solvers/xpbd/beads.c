@@ -76,15 +76,13 @@ void beads_load(Crowd *crowd, Block *block) {
   own->list_starts = (int *)(own->beads + length);
   LIST_RESERVE(crowd->sums, 2 * length);
 
-  CellStarts next;
-  cells_count(blocks, block, next);
-  memcpy(own->starts, next, sizeof next);
-  const Quad cell = quad_of(times(1 / crowd->cloud.spacing, blocks->lattice.cell)),
+  const int *slots = neighbours_sort(&crowd->neighbours, block, own->starts);
+const Quad cell = quad_of(times(1 / crowd->cloud.spacing, blocks->lattice.cell)),
              gravity = quad_of(crowd->world->scene->gravity);
   for (int kind = 0; kind < blocks->kind_count; kind++) {
     const Bin *bin = &block->bins[kind];
     for (int index = 0; index < bin->count; index++) {
-      const int i = next[cell_of(block, bin_columns(bin, index / PAGE, POSITION_OFFSET), index % PAGE)]++;
+      const int i = *slots++;
       Bead *bead = &own->beads[i];
       *bead = (Bead){quad_of(bin_vec3(bin, index, VELOCITY_OFFSET)), gravity, .index = index, .kind = kind};
       bead->allowance = *bead_stored(block, bead, ALLOWANCE);
