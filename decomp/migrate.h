@@ -5,7 +5,7 @@
 #include "decomp/blocks.h"
 
 /* Takes out the particles of a bin that have left the block, by at most one block, and sends them on their way.
- * Those at the end of the lattice stay. Not to be called during a halo exchange. */
+ * Those at the end of the lattice stay. During a halo exchange, only for a block that is not on the border. */
 void migrate_leavers(Blocks *blocks, Block *block, int kind);
 /* Adds a new particle to a block that this rank owns, as if it arrived there. */
 void migrate_new(Blocks *blocks, int64_t key, int kind, const void *record);

@@ -24,6 +24,11 @@ static inline void *page_field(char *page, int offset) { return page + (size_t)o
 static inline Column *bin_columns(const Bin *bin, int page, int offset) {
   return page_field(bin->pages.items[page], offset);
 }
+/* Asks the cache for the fields of a page, if there is one, from one offset up to another. */
+static inline void bin_fetch(const Bin *bin, int page, int from, int to) {
+  for (int byte = from * PAGE; (size_t)page < bin->pages.count && byte < to * PAGE; byte += 64)
+    __builtin_prefetch(bin->pages.items[page] + byte);
+}
 static inline real *bin_real(const Bin *bin, int index, int offset, int component) {
   return &bin_columns(bin, index / PAGE, offset)[component][index % PAGE];
 }

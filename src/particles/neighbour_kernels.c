@@ -38,15 +38,15 @@ KERNEL uint32_t near_bits(const Points *points, int first, const Extent *box, in
   return (uint32_t)_mm256_movemask_epi8(_mm256_permute4x64_epi64(_mm256_packs_epi16(excess[0], excess[1]), 0xD8));
 }
 /* Appends the chosen entries of some columns, and returns the new count. It writes past them. */
-KERNEL int pick(const Search *search, uint32_t bits, uint16_t *const *from, int first, uint16_t *const *to, int count,
-                int columns) {
+KERNEL size_t pick(const Search *search, uint32_t bits, uint16_t *const *from, int first, uint16_t *const *to,
+                   size_t count, int columns) {
   REPEAT(byte, 4) {
-    const unsigned part = bits >> 8 * byte & 255;
+    const size_t part = bits >> 8 * byte & 255;
     const __m128i places = _mm_load_si128((const __m128i *)search->set_bits[part]);
     REPEAT(a, columns)
       _mm_storeu_si128((__m128i *)(to[a] + count),
                        _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)(from[a] + first) + byte), places));
-    count += __builtin_popcount(part);
+    count += (size_t)__builtin_popcountl(part);
   }
   return count;
 }
@@ -63,8 +63,8 @@ KERNEL uint32_t near_bits(const Points *points, int first, const Extent *box, in
   for (int i = 0; i < WORD; i++) bits |= (uint32_t)(squared[i] < limit) << i;
   return bits;
 }
-KERNEL int pick(const Search *search, uint32_t bits, uint16_t *const *from, int first, uint16_t *const *to, int count,
-                int columns) {
+KERNEL size_t pick(const Search *search, uint32_t bits, uint16_t *const *from, int first, uint16_t *const *to,
+                   size_t count, int columns) {
   (void)search;
   for (; bits; bits &= bits - 1, count++)
     REPEAT(a, columns) to[a][count] = from[a][first + __builtin_ctz(bits)];
@@ -82,7 +82,8 @@ KERNEL Extent extent_of(const Points *staged, int first, int end) {
       const int offset = (int16_t)(staged->at[a][i] - staged->at[a][first]);
       low = lesser_int(low, offset), high = greater_int(high, offset);
     }
-    box.half[a] = (uint16_t)((high - low + 1) / 2), box.middle[a] = (uint16_t)(staged->at[a][first] + low + box.half[a]);
+    box.half[a] = (uint16_t)((high - low + 1) / 2),
+    box.middle[a] = (uint16_t)(staged->at[a][first] + low + box.half[a]);
   }
   return box;
 }
@@ -104,21 +105,29 @@ KERNEL void gather_candidates(const Stage *stage, const Search *search, const Po
       words[count].first = first;
     }
   }
-  to->count = 0;
+  size_t found = 0;
   for (int word = 0; word < count; word++)
-    to->count = pick(search, words[word].bits, staged->at, words[word].first, to->at, to->count, 4);
+    found = pick(search, words[word].bits, staged->at, words[word].first, to->at, found, 4);
+  to->count = (int)found;
 }
 
-KERNEL int find_neighbours(const Search *search, const Points *candidates, const Points *staged, int own, int16_t limit,
-                           uint16_t *found) {
-  const Extent place = {{staged->at[0][own], staged->at[1][own], staged->at[2][own]}};
-  uint32_t words[MOST_STAGED / WORD + 1];
-  const int last = (candidates->count - 1) / WORD;
-  for (int word = 0; word <= last; word++) words[word] = near_bits(candidates, WORD * word, &place, limit, true);
-  words[last] &= first_bits(candidates->count - WORD * last);
-  int count = 0;
-  for (int word = 0; word <= last; word++) count = pick(search, words[word], candidates->at + 3, WORD * word, &found, count, 1);
-  return count;
+/* Fills the lists of `count` lanes, from `found` on, for as many particles from `first`. */
+KERNEL void find_neighbours(const Search *search, const Points *candidates, const Points *staged, int first, int count,
+                            int16_t limit, uint16_t *found, size_t room, int *lengths) {
+  const int words = (candidates->count + WORD - 1) / WORD;
+  uint32_t bits[(MOST_STAGED / WORD + 1) * LANES], *next = bits;
+  for (int own = first; own < first + count; own++) {
+    const Extent place = {{staged->at[0][own], staged->at[1][own], staged->at[2][own]}};
+    for (int word = 0; word < words; word++) *next++ = near_bits(candidates, WORD * word, &place, limit, true);
+    next[-1] &= first_bits(candidates->count - WORD * (words - 1));
+  }
+  next = bits;
+  for (int lane = 0; lane < count; lane++, found += room) {
+    size_t length = 0;
+    for (int word = 0; word < words; word++)
+      length = pick(search, *next++, candidates->at + 3, WORD * word, &found, length, 1);
+    lengths[lane] = (int)length;
+  }
 }
 
 KERNEL void round_places(const Stage *stage, real cell_width, const Points *staged) {
@@ -134,14 +143,28 @@ KERNEL void round_places(const Stage *stage, real cell_width, const Points *stag
   }
 }
 
-static void close_group(Search *search, const int ends[LANES + 1], int *next_start) {
+/* Pads the lanes' lists, which stand `room` apart, to one length, and lays them side by side. */
+static void close_group(Search *search, size_t room, const int counts[LANES], int *next_start) {
+  typedef uint16_t Eight __attribute__((vector_size(16), aligned(2)));
   int length = 0;
-  REPEAT(lane, LANES) length = ends[lane + 1] - ends[lane] > length ? ends[lane + 1] - ends[lane] : length;
-  LIST_RESERVE(search->entries, search->entries.count + (size_t)length * LANES);
-  uint16_t *to = search->entries.items + search->entries.count;
-  memset(to, NOBODY, (size_t)length * LANES * sizeof *to);
-  for (int lane = 0; lane < LANES; lane++)
-    memcpy(to + lane * length, search->found.items + ends[lane], (size_t)(ends[lane + 1] - ends[lane]) * sizeof *to);
+  REPEAT(lane, LANES) length = greater_int(counts[lane], length);
+  LIST_RESERVE(search->entries, search->entries.count + (size_t)(length + 8) * LANES);
+  Eight *to = (Eight *)(search->entries.items + search->entries.count);
+  const uint16_t *found = search->found.items;
+  for (int first = 0; first < length; first += 8) {
+    Eight rows[LANES], woven[LANES];
+    REPEAT(lane, LANES)
+      rows[lane] = *(const Eight *)(found + lane * room + first) &
+                   (Eight)((Eight){0, 1, 2, 3, 4, 5, 6, 7} + (uint16_t)first < (uint16_t)counts[lane]);
+    REPEAT(round, __builtin_ctz(LANES)) {
+      REPEAT(i, LANES / 2) {
+        woven[2 * i] = __builtin_shufflevector(rows[i], rows[i + LANES / 2], 0, 8, 1, 9, 2, 10, 3, 11);
+        woven[2 * i + 1] = __builtin_shufflevector(rows[i], rows[i + LANES / 2], 4, 12, 5, 13, 6, 14, 7, 15);
+      }
+      REPEAT(i, LANES) rows[i] = woven[i];
+    }
+    REPEAT(i, LANES) *to++ = rows[i];
+  }
   search->entries.count += (size_t)length * LANES;
   *next_start = (int)search->entries.count;
 }
@@ -156,7 +179,7 @@ static void search_block(const Stage *stage, real cell_width, real reach, int *s
 
   // A hair short, which spares the lattice's neighbours at exactly the reach.
   const int16_t limit = (int16_t)(0.998 * square(reach * CELL_UNITS / cell_width) / 65536 - 1);
-  int ends[LANES + 1] = {0}, lane = 0;
+  int counts[LANES], lane = 0;
   *start = 0, search->entries.count = 0;
   for (int x = 1; x < stage->cells[0] - 1; x++) {
     for (int y = 1; y < stage->cells[1] - 1; y++) {
@@ -164,17 +187,18 @@ static void search_block(const Stage *stage, real cell_width, real reach, int *s
         const int cell = (x * stage->cells[1] + y) * stage->cells[2] + z;
         if (stage->starts[cell] == stage->starts[cell + 1]) continue;
         gather_candidates(stage, search, &staged, cell, limit, &candidates);
-        for (int i = stage->starts[cell]; i < stage->starts[cell + 1]; i++) {
-          uint16_t *found = search->found.items + ends[lane];
-          ends[lane + 1] = ends[lane] + find_neighbours(search, &candidates, &staged, i, limit, found);
-          if (++lane == LANES) close_group(search, ends, ++start), lane = 0;
+        for (int i = stage->starts[cell], count; (count = lesser_int(stage->starts[cell + 1] - i, LANES - lane));
+             i += count) {
+          find_neighbours(search, &candidates, &staged, i, count, limit, search->found.items + lane * room, room,
+                          counts + lane);
+          if ((lane += count) == LANES) close_group(search, room, counts, ++start), lane = 0;
         }
       }
     }
   }
   if (!lane) return;
-  for (; lane < LANES; lane++) ends[lane + 1] = ends[lane];
-  close_group(search, ends, ++start);
+  for (; lane < LANES; lane++) counts[lane] = 0;
+  close_group(search, room, counts, ++start);
 }
 
 const NeighbourKernels SIMD_NAME(neighbour_kernels) = {search_block};

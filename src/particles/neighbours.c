@@ -18,7 +18,7 @@ void neighbours_destroy(Neighbours *neighbours) {
   LIST_FREE(neighbours->search.found);
   LIST_FREE(neighbours->search.entries);
   LIST_FREE(neighbours->staged);
- LIST_FREE(neighbours->sorting);
+  LIST_FREE(neighbours->sorting);
 }
 
 /* A cell is as wide as the reach, or on a periodic axis as much wider as makes the cells fit. */
@@ -46,11 +46,13 @@ bool neighbours_cut_lattice(Cloud *cloud, double reach, const Node *node, Error 
 const int *neighbours_sort(Neighbours *neighbours, const Block *block, CellStarts starts) {
   const Blocks *blocks = &neighbours->cloud->blocks;
   const int count = block_particles(blocks, block), rows = block->width[1], height = block->width[2];
-  int *restrict cells = LIST_RESERVE(neighbours->sorting, 2 * (size_t)(count + PAGE)), *restrict slots = cells + count + PAGE;
+  int *restrict cells = LIST_RESERVE(neighbours->sorting, 2 * (size_t)(count + PAGE)), *restrict slots =
+                                                                                           cells + count + PAGE;
   for (int kind = 0, next = 0; kind < blocks->kind_count; kind++) {
     const Bin *bin = &block->bins[kind];
     EACH_PAGE(page, bin) {
       Column *x = bin_columns(bin, page, POSITION_OFFSET);
+      bin_fetch(bin, page + 2, POSITION_OFFSET, VELOCITY_OFFSET);
       for (int i = 0; i < PAGE; i++) cells[next + i] = ((int)x[0][i] * rows + (int)x[1][i]) * height + (int)x[2][i];
       next += bin_page_count(bin, page);
     }
@@ -115,7 +117,7 @@ static void pack(void *context, const Block *block, int direction, Buffer *out) 
 }
 
 static void find_source(const Neighbours *neighbours, const Block *block, int direction, unsigned channels,
-                       Source *source) {
+                        Source *source) {
   const Neighbour *neighbour = &block->neighbours[direction];
   *source = (Source){0};
   if (neighbour->block) {
@@ -131,8 +133,8 @@ static void find_source(const Neighbours *neighbours, const Block *block, int di
     channels_carve((Quad *)(data + starts_bytes(&source->box)), channels,
                    (size_t)source->starts[box_cells(&source->box)], source->channels);
   } else {
- return;
- }
+    return;
+  }
   AXES(axis) {
     const int step = direction_step(direction, axis);
     const int cells = step < 0 ? -source->box.low[axis] - source->box.size[axis] : step * block->width[axis];
@@ -146,7 +148,8 @@ typedef struct {
   int first, count;
 } Stretch;
 
-/* Makes room for the cells of the column (x, y), counted from the block's corner, that lie in the block `level` above. */
+/* Makes room for the cells of the column (x, y), counted from the block's corner, that lie in the block `level` above.
+ */
 static Stretch place_stretch(Stage *stage, const Block *block, const Source *sources, int x, int y, int level) {
   const int at[2] = {x, y}, height = level ? 1 : block->width[2], end = stage->count;
   int direction = 0, cell = 0, steps[2];

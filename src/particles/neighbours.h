@@ -47,7 +47,7 @@ typedef struct {
   Stage stage;
   Search search;
   Buffer staged;
- LIST(int) sorting;
+  LIST(int) sorting;
 } Neighbours;
 
 bool neighbours_cut_lattice(Cloud *cloud, double reach, const Node *node, Error *error); // before cloud_create
@@ -66,7 +66,7 @@ typedef void BlockVisit(void *context, Block *block);
 void neighbours_pass(Neighbours *neighbours, unsigned channels, int phase, BlockVisit *visit, void *context);
 
 /* In a visit: lists the staged particles within `reach` of each of the block's, itself among them, into
- * search.entries. The lists of a vector's lanes lie one after another, padded to the same length, from starts[vector]
+ * search.entries. The lists of a vector's lanes lie side by side, padded to the same length, from starts[vector]
  * on. Fails where the stage holds too many. */
 bool neighbours_list(Neighbours *neighbours, const Block *block, double reach, int *starts, Error *error);
 

@@ -47,6 +47,7 @@ void cells_sort(Sph *sph, Block *block) {
     const Bin *bin = &block->bins[kind];
     EACH_PAGE(page, bin) {
       Column *x = bin_columns(bin, page, POSITION_OFFSET), *v = bin_columns(bin, page, VELOCITY_OFFSET);
+      bin_fetch(bin, page + 1, POSITION_OFFSET, SOLVER_OFFSET);
       for (int i = 0, count = bin_page_count(bin, page); i < count; i++) {
         const int slot = *next++;
         place[slot] = cell * (Quad){x[0][i], x[1][i], x[2][i], 0};

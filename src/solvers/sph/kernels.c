@@ -42,40 +42,52 @@ KERNEL Four add_scaled(Four sum, vreal factor, Four a) {
 
 /* Each lane's particle with one of its neighbours. */
 typedef struct {
-  size_t index[LANES];
-  Four offset;            // x_i - x_j; p_i + p_j
-  vreal squared, inverse; // r^2, 1 / r
-  vreal weight, slope;    // W / k, F / 3 k
+  vreal x, y, z, pressure; // x_i - x_j; p_i + p_j
+  vreal distance;
 } Pair;
 
-KERNEL Pair meet(const Pairs *pairs, Four place, const uint16_t *entry, size_t length) {
-  Pair pair;
-  REPEAT(lane, LANES) pair.index[lane] = entry[lane * length];
-  const Four other = load_four(pairs->stage->channels[PLACE], pair.index);
-  const Four x = {place.x - other.x, place.y - other.y, place.z - other.z, place.w + other.w};
-  pair.offset = x;
-  pair.squared = vfma(x.z, x.z, vfma(x.y, x.y, vfma(x.x, x.x, vsplat((real)1e-8))));
-  const vreal r = vsqrt(pair.squared), t = vmax(pairs->support - r, vsplat(0));
-  const vreal u = vmax(pairs->support / 2 - r, vsplat(0)), u2 = -4 * u * u;
-  pair.inverse = 1 / r;
-  pair.weight = vfma(t * t, t, u2 * u);
-  pair.slope = vfma(t, t, u2) * pair.inverse;
+KERNEL Four load_other(const Pairs *pairs, int channel, const uint16_t *entry) {
+  size_t index[LANES];
+  REPEAT(lane, LANES) index[lane] = entry[lane];
+  return load_four(pairs->stage->channels[channel], index);
+}
+
+KERNEL Four offset_to(const Pairs *pairs, Four place, const uint16_t *entry) {
+  const Four other = load_other(pairs, PLACE, entry);
+  return (Four){place.x - other.x, place.y - other.y, place.z - other.z, place.w + other.w};
+}
+KERNEL Four offset_of(const Pair *pair) { return (Four){pair->x, pair->y, pair->z, pair->pressure}; }
+
+/* W / k, and F r / 3 k. */
+KERNEL vreal spline(real support, vreal r, vreal *steepness) {
+  const vreal t = vmax(support - r, vsplat(0)), twice_u = vmax(t - r, vsplat(0)), u2 = twice_u * twice_u;
+  *steepness = vfma(t, t, -u2);
+  return vfma(t * t, t, -u2 * (twice_u / 2));
+}
+
+KERNEL const uint16_t *list_of(const Pairs *pairs, int first) {
+  return pairs->lists.entries + pairs->lists.starts[first / LANES];
+}
+
+/* The distances of a stretch of the lists come first, since the processor cannot look past a whole pair's work. */
+enum { STRETCH = 64 };
+KERNEL const Pair *meet(const Pairs *pairs, Four place, const uint16_t *entry, const uint16_t *end, Pair *pair) {
+  for (const Pair *last = pair + STRETCH; pair < last && entry < end; pair++, entry += LANES) {
+    const Four x = offset_to(pairs, place, entry);
+    pair->x = x.x, pair->y = x.y, pair->z = x.z, pair->pressure = x.w;
+    pair->distance = vsqrt(vfma(x.z, x.z, vfma(x.y, x.y, vfma(x.x, x.x, vsplat((real)1e-8)))));
+  }
   return pair;
 }
 
-KERNEL Four load_other(const Pairs *pairs, int channel, const Pair *pair) {
-  return load_four(pairs->stage->channels[channel], pair->index);
-}
-
-/* Walks the lists of the group that begins with particle `first`. */
-#define EACH_PAIR(pair, pairs, first, place) \
-  for (const uint16_t *entry = (pairs)->lists.entries + (pairs)->lists.starts[(first) / LANES], *begin = entry, \
-                      *end = entry + list_length(pairs, first); \
-       entry < end && ((pair) = meet(pairs, place, entry, (size_t)(end - begin)), true); entry++)
-
-KERNEL int list_length(const Pairs *pairs, int first) {
-  return (pairs->lists.starts[first / LANES + 1] - pairs->lists.starts[first / LANES]) / LANES;
-}
+/* These walk the lists of the group that begins with particle `first`. */
+#define EACH_ENTRY(entry, pairs, first) \
+  for (const uint16_t *entry = list_of(pairs, first), *end = list_of(pairs, (first) + LANES); (entry) < end; \
+       (entry) += LANES)
+#define EACH_PAIR(pair, entry, pairs, first, place) \
+  Pair met[STRETCH]; \
+  for (const uint16_t *entry = list_of(pairs, first), *end = list_of(pairs, (first) + LANES); (entry) < end;) \
+    for (const Pair *pair = met, *last = meet(pairs, place, entry, end, met); (pair) < last; (pair)++, (entry) += LANES)
 
 /* The solves read the slopes back, which spares them a root and a division for each pair. */
 KERNEL vreal *slopes_of(const Pairs *pairs, int first) {
@@ -83,21 +95,22 @@ KERNEL vreal *slopes_of(const Pairs *pairs, int first) {
 }
 
 KERNEL void survey_of(const Pairs *pairs, Quad *sums, real *squares, bool mixed) {
+  const real support = pairs->support;
   VECTORS(first, pairs->count) {
     const Four place = load_own(pairs, PLACE, first);
     Four sum = {0}, diagonal = {0}, shear = {0};
     vreal square = {0}, *slopes = squares ? slopes_of(pairs, first) : NULL;
-    Pair pair;
-    EACH_PAIR(pair, pairs, first, place) {
-      sum.w += pair.weight;
-      const Four x = pair.offset, pull = {pair.slope * x.x, pair.slope * x.y, pair.slope * x.z};
+    EACH_PAIR(pair, entry, pairs, first, place) {
+      vreal steepness;
+      sum.w += spline(support, pair->distance, &steepness);
+      const vreal slope = steepness / pair->distance;
+      const Four x = offset_of(pair), pull = {slope * x.x, slope * x.y, slope * x.z};
       diagonal = (Four){vfma(pull.x, x.x, diagonal.x), vfma(pull.y, x.y, diagonal.y), vfma(pull.z, x.z, diagonal.z)};
       shear = (Four){vfma(pull.x, x.y, shear.x), vfma(pull.y, x.z, shear.y), vfma(pull.z, x.x, shear.z)};
       if (!squares) continue;
-      *slopes++ = pair.slope;
-      sum = add_scaled(sum, pair.slope, x);
-      square =
-          vfma(pair.slope * pair.squared, mixed ? pair.slope * load_other(pairs, LIQUID, &pair).x : pair.slope, square);
+      *slopes++ = slope;
+      sum = add_scaled(sum, slope, x);
+      square = vfma(steepness, mixed ? steepness * load_other(pairs, LIQUID, entry).x : steepness, square);
     }
     store_four(sums + first, (Four){-3 * sum.x, -3 * sum.y, -3 * sum.z, sum.w}, pairs->scale);
     store_four(pairs->own[DIAGONAL] + first, diagonal, 3 * pairs->scale);
@@ -132,36 +145,38 @@ static void even_out(Quad *diagonal, Quad *shear, int count) {
 KERNEL void stresses_of(const Pairs *pairs, const Stresses *stresses, Quad *sums, bool mixed, bool with_pressure) {
   const Four gravity = {vsplat(stresses->gravity[0]), vsplat(stresses->gravity[1]), vsplat(stresses->gravity[2])};
   const real viscous = stresses->viscous, numerical = stresses->numerical, calming = stresses->calming,
-             jitter = stresses->jitter;
+             jitter = stresses->jitter, support = pairs->support;
   VECTORS(first, pairs->count) {
     const Four place = load_own(pairs, PLACE, first), motion = load_own(pairs, MOTION, first);
     const Four diagonal = load_own(pairs, DIAGONAL, first), shear = load_own(pairs, SHEAR, first);
     const Four liquid =
         mixed ? load_own(pairs, LIQUID, first) : (Four){.y = vsplat(pairs->liquid[1]), .w = vsplat(pairs->liquid[3])};
     Four sum = {0};
-    Pair pair;
-    EACH_PAIR(pair, pairs, first, place) {
+    EACH_PAIR(pair, entry, pairs, first, place) {
       vreal viscosity = liquid.y, density = liquid.w, lighter = liquid.w;
       if (mixed) {
-        const Four other = load_other(pairs, LIQUID, &pair);
+        const Four other = load_other(pairs, LIQUID, entry);
         viscosity = 2 * liquid.y * other.y / (liquid.y + other.y + (real)1e-20);
         density = (liquid.w + other.w) / 2;
         lighter = vmin(liquid.w, other.w);
       }
-      const Four other = load_other(pairs, MOTION, &pair), relative = difference(other, motion);
-      const Four d = sum_of(diagonal, load_other(pairs, DIAGONAL, &pair)),
-                 s = sum_of(shear, load_other(pairs, SHEAR, &pair));
+      const Four x = offset_of(pair), other = load_other(pairs, MOTION, entry), relative = difference(other, motion);
+      vreal steepness;
+      spline(support, pair->distance, &steepness);
+      const vreal inverse = 1 / pair->distance, slope = steepness * inverse;
       const vreal lacking = vmax(numerical * lighter - viscosity, vsplat(0));
       const vreal more = vmax(calming * lighter - viscosity, vsplat(0)) - lacking;
-      const vreal approach = dot_four(relative, pair.offset) * pair.inverse;
-      vreal central = vfma(lacking, approach, more * vclamp(approach, -jitter, jitter)) * (5 * viscous * pair.inverse);
-      if (with_pressure) central += pair.offset.w;
-      const vreal surplus = with_pressure ? vfma(density, dot_four(gravity, pair.offset), relative.w) : relative.w;
-      sum.w = vfma(pair.slope, vkeep(other.w > NO_DIFFUSION, surplus), sum.w);
-      const Four x = pair.offset,
-                 traction = {vdot(d.x + central, x.x, s.x, x.y, s.z, x.z), vdot(s.x, x.x, d.y + central, x.y, s.y, x.z),
+      const vreal approach = dot_four(relative, x) * inverse;
+      const vreal resistance =
+          vfma(5 * viscous * lacking, approach, 5 * viscous * more * vclamp(approach, -jitter, jitter));
+      const vreal central = with_pressure ? vfma(resistance, inverse, x.w) : resistance * inverse;
+      const vreal surplus = with_pressure ? vfma(density, dot_four(gravity, x), relative.w) : relative.w;
+      sum.w = vfma(slope, vkeep(other.w > NO_DIFFUSION, surplus), sum.w);
+      const Four d = sum_of(diagonal, load_other(pairs, DIAGONAL, entry)),
+                 s = sum_of(shear, load_other(pairs, SHEAR, entry));
+      const Four traction = {vdot(s.x, x.y, s.z, x.z, d.x + central, x.x), vdot(s.x, x.x, s.y, x.z, d.y + central, x.y),
                              vdot(s.z, x.x, s.y, x.y, d.z + central, x.z)};
-      sum = add_scaled(sum, pair.slope, add_scaled(traction, viscous * viscosity, relative));
+      sum = add_scaled(sum, slope, add_scaled(traction, viscous * viscosity, relative));
     }
     sum.w = vkeep(motion.w > NO_DIFFUSION, sum.w);
     store_four(sums + first, sum, 3 * pairs->scale);
@@ -179,8 +194,10 @@ static void push(const Pairs *pairs, Quad *sums) {
     const Four place = load_own(pairs, PLACE, first);
     Four sum = {0};
     const vreal *slopes = slopes_of(pairs, first);
-    Pair pair;
-    EACH_PAIR(pair, pairs, first, place) sum = add_scaled(sum, *slopes++ * pair.offset.w, pair.offset);
+    EACH_ENTRY(entry, pairs, first) {
+      const Four x = offset_to(pairs, place, entry);
+      sum = add_scaled(sum, *slopes++ * x.w, x);
+    }
     store_four(sums + first, sum, 3 * pairs->scale);
   }
 }
@@ -190,15 +207,15 @@ static void squeeze(const Pairs *pairs, int channel, real *sums) {
     const Four place = load_own(pairs, PLACE, first), motion = load_own(pairs, channel, first);
     vreal sum = {0};
     const vreal *slopes = slopes_of(pairs, first);
-    Pair pair;
-    EACH_PAIR(pair, pairs, first, place)
-      sum = vfma(*slopes++, dot_four(difference(load_other(pairs, channel, &pair), motion), pair.offset), sum);
+    EACH_ENTRY(entry, pairs, first)
+      sum = vfma(*slopes++,
+                 dot_four(difference(load_other(pairs, channel, entry), motion), offset_to(pairs, place, entry)), sum);
     AT(sums, first) = 3 * pairs->scale * sum;
   }
 }
 
-KERNEL vint same_body(const Pairs *pairs, vreal body, const Pair *pair) {
-  return pairs->mixed ? load_other(pairs, LIQUID, pair).z == body : ~(vint){0};
+KERNEL vint same_body(const Pairs *pairs, vreal body, const uint16_t *entry) {
+  return pairs->mixed ? load_other(pairs, LIQUID, entry).z == body : ~(vint){0};
 }
 
 static void colour(const Pairs *pairs, Quad *sums) {
@@ -206,9 +223,11 @@ static void colour(const Pairs *pairs, Quad *sums) {
     const Four place = load_own(pairs, PLACE, first);
     const vreal body = pairs->mixed ? load_own(pairs, LIQUID, first).z : vsplat(0);
     Four sum = {0};
-    Pair pair;
-    EACH_PAIR(pair, pairs, first, place)
-      sum = add_scaled(sum, vkeep(same_body(pairs, body, &pair), pair.slope), pair.offset);
+    EACH_PAIR(pair, entry, pairs, first, place) {
+      vreal steepness;
+      spline(pairs->support, pair->distance, &steepness);
+      sum = add_scaled(sum, vkeep(same_body(pairs, body, entry), steepness / pair->distance), offset_of(pair));
+    }
     store_four(sums + first, sum, -3 * pairs->scale);
   }
 }
@@ -219,10 +238,10 @@ static void smooth(const Pairs *pairs, int channel, Quad *sums) {
     const Four place = load_own(pairs, PLACE, first);
     const vreal body = pairs->mixed ? load_own(pairs, LIQUID, first).z : vsplat(0);
     Four sum = {0};
-    Pair pair;
-    EACH_PAIR(pair, pairs, first, place) {
-      const vreal weight = vmax(1 - per_area * pair.squared, vsplat(0));
-      sum = add_scaled(sum, vkeep(same_body(pairs, body, &pair), weight), load_other(pairs, channel, &pair));
+    EACH_ENTRY(entry, pairs, first) {
+      const Four x = offset_to(pairs, place, entry);
+      const vreal weight = vmax(1 - per_area * dot_four(x, x), vsplat(0));
+      sum = add_scaled(sum, vkeep(same_body(pairs, body, entry), weight), load_other(pairs, channel, entry));
     }
     store_four(sums + first, sum, 1);
   }
@@ -234,13 +253,12 @@ static void curvature(const Pairs *pairs, real *sums) {
     const Four place = load_own(pairs, PLACE, first), normal = load_own(pairs, NORMAL, first);
     const vreal body = pairs->mixed ? load_own(pairs, LIQUID, first).z : vsplat(0);
     vreal turn = {0}, spread = vsplat((real)1e-3);
-    Pair pair;
-    EACH_PAIR(pair, pairs, first, place) {
-      const Four other = load_other(pairs, NORMAL, &pair);
-      const vint counts = same_body(pairs, body, &pair) & (dot_four(normal, other) > 0);
-      const vreal weight = vkeep(counts, other.w), rise = dot_four(normal, pair.offset);
-      turn = vfma(weight, dot_four(difference(normal, other), pair.offset), turn);
-      spread = vfma(weight, pair.squared - rise * rise, spread);
+    EACH_ENTRY(entry, pairs, first) {
+      const Four x = offset_to(pairs, place, entry), other = load_other(pairs, NORMAL, entry);
+      const vint counts = same_body(pairs, body, entry) & (dot_four(normal, other) > 0);
+      const vreal weight = vkeep(counts, other.w), rise = dot_four(normal, x);
+      turn = vfma(weight, dot_four(difference(normal, other), x), turn);
+      spread = vfma(weight, dot_four(x, x) - rise * rise, spread);
     }
     AT(sums, first) = vclamp(2 * turn / spread, -1, 1);
   }

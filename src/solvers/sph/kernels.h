@@ -20,11 +20,11 @@ enum {
 _Static_assert((int)CHANNELS <= (int)MOST_CHANNELS, "a stage must hold them all");
 #define NO_DIFFUSION ((real)-1e30)
 
-/* The lists of a group of `lanes` particles lie one after another, all padded to the same length. */
+/* The lists of a group of `lanes` particles lie side by side, all padded to the same length. */
 typedef struct {
   int *starts; // of each group, and the end of the last
   uint16_t *entries;
-  real *slopes; // DFSPH: F / 3 k of each entry, as the survey found it, with the lanes side by side
+  real *slopes; // DFSPH: F / 3 k of each entry, as the survey found it
 } Lists;
 
 typedef struct {

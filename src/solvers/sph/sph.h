@@ -23,12 +23,12 @@ enum { PRESSURE, FULLNESS, CORRECTION, DENSITY_PRESSURE, DIVERGENCE_PRESSURE, RE
 /* What a step knows of a particle, beside its channels. */
 typedef struct {
   real *home; // its x in its page, which the other columns follow
- int kind;
-  real excess;     // fullness - 1
-  real clearance;  // from all obstacles, at least, in metres
-  real pressure;   // over the whole step
-  real gain;       // DFSPH: the inverse of its diagonal
-  real stride;     // how much its fullness grew in the last step; in a DFSPH solve, its pressure in the last iteration
+  int kind;
+  real excess;    // fullness - 1
+  real clearance; // from all obstacles, at least, in metres
+  real pressure;  // over the whole step
+  real gain;      // DFSPH: the inverse of its diagonal
+  real stride;    // how much its fullness grew in the last step; in a DFSPH solve, its pressure in the last iteration
 } Slot;
 
 /* A particle that is near enough to a wall or an obstacle to feel it. */
@@ -183,7 +183,7 @@ bool sph_step(void *solver, Error *error);
 double sph_numerical_viscosity(const Sph *sph);
 /* Fills sph->sums with the velocities after all forces but the walls' drag and, for DFSPH, pressure. */
 void sph_accelerate(Sph *sph, Block *block, const Pairs *pairs);
-/* Stores the velocities and moves the particles. */
+/* Stores the velocities, moves the particles, and sends off those that leave the block. */
 void sph_move(Sph *sph, Block *block, Quad *velocities);
 
 /* wcsph.c and dfsph.c: each takes a block's survey, and then does the rest of the step up to migration. */

@@ -21,8 +21,7 @@ double sph_numerical_viscosity(const Sph *sph) {
  * to have, and then fades. */
 static real first_correction(const Sph *sph, const Slot *slot, real excess) {
   if (excess < SURFACE_EXCESS) return 0;
-  return (sph->settings->method == WCSPH ? (real)wcsph_excess(sph, slot->kind, *stored(slot, PRESSURE)) : 0) -
-         excess;
+  return (sph->settings->method == WCSPH ? (real)wcsph_excess(sph, slot->kind, *stored(slot, PRESSURE)) : 0) - excess;
 }
 
 static void survey_block(Sph *sph, Block *block, Pairs *pairs, void *context) {
@@ -163,6 +162,9 @@ void sph_move(Sph *sph, Block *block, Quad *velocities) {
   sph->fastest = greater(sph->fastest, sqrt(fastest));
   walls_bear(sph, block);
   walls_settle(sph);
+  // While it is in the cache. Only a block on the border sends to other ranks, and its turn comes after the exchange.
+  cloud_drain(&sph->cloud, block);
+  for (int kind = 0; kind < sph->cloud.blocks.kind_count; kind++) migrate_leavers(&sph->cloud.blocks, block, kind);
 }
 
 static void begin_step(Sph *sph, Error *error) {
@@ -195,10 +197,6 @@ bool sph_step(void *solver, Error *error) {
   surfaces_advance(world->exchange);
 
   timers_switch(timers, sph->phases.migrate);
-  EACH_BLOCK(block, blocks) {
-    cloud_drain(&sph->cloud, block);
-    for (int kind = 0; kind < blocks->kind_count; kind++) migrate_leavers(blocks, block, kind);
-  }
   cloud_emit(&sph->cloud);
   migrate_finish(blocks);
   double maxima[] = {sph->fastest, sph->lightness.now};

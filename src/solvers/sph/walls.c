@@ -73,7 +73,7 @@ static void strike_hidden(const Sph *sph, const Block *block, const Pairs *pairs
   const Quad place = pairs->own[PLACE][plane->slot];
   const double near = 0.25 * sph->cloud.spacing;
   for (int i = 0; i < length; i++) {
-    uint16_t *entry = pairs->lists.entries + start[0] + plane->slot % lanes * length + i;
+    uint16_t *entry = pairs->lists.entries + start[0] + i * lanes + plane->slot % lanes;
     const Quad offset = pairs->stage->channels[PLACE][*entry] - place;
     const real depth = -quad_dot(offset, plane->normal);
     if (*entry == NOBODY || depth <= positive_part(plane->distance)) continue;
@@ -158,11 +158,13 @@ void walls_touch(Sph *sph, Block *block, const Pairs *pairs) {
     }
     const bool near_surfaces = surfaces_near_block && own->starts[cell] < own->starts[cell + 1] &&
                                surfaces_near_cell(sph, block, own->starts[cell], own->starts[cell + 1]);
-    for (int slot = own->starts[cell]; slot < own->starts[cell + 1]; slot++) {
+    for (int slot = own->starts[cell], end = own->starts[cell + 1]; slot < end; slot++) {
       const Quad above = own->channels[PLACE][slot] - low, below = high - own->channels[PLACE][slot];
+      const __typeof__(above < range) walled = (above < range) | (below < range);
+      own->slots[slot].clearance = (real)clearance;
+      if (!(walled[0] | walled[1] | walled[2] | near_cell | near_surfaces)) continue;
       Planes planes;
       planes.count = 0;
-      own->slots[slot].clearance = (real)clearance;
       AXES(axis) {
         if (above[axis] < range) touch_face(sph, block, slot, 2 * axis, above[axis], &planes);
         if (below[axis] < range) touch_face(sph, block, slot, 2 * axis + 1, below[axis], &planes);

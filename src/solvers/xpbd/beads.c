@@ -77,7 +77,7 @@ void beads_load(Crowd *crowd, Block *block) {
   LIST_RESERVE(crowd->sums, 2 * length);
 
   const int *slots = neighbours_sort(&crowd->neighbours, block, own->starts);
-const Quad cell = quad_of(times(1 / crowd->cloud.spacing, blocks->lattice.cell)),
+  const Quad cell = quad_of(times(1 / crowd->cloud.spacing, blocks->lattice.cell)),
              gravity = quad_of(crowd->world->scene->gravity);
   for (int kind = 0; kind < blocks->kind_count; kind++) {
     const Bin *bin = &block->bins[kind];
@@ -111,7 +111,7 @@ typedef struct {
 static List list_of(const Crowd *crowd, const CrowdBlock *own, int bead) {
   const int lanes = crowd->kernels->lanes, *start = own->list_starts + bead / lanes,
             length = (start[1] - start[0]) / lanes;
-  return (List){length, own->tags + start[0] + (size_t)(bead % lanes) * length,
+  return (List){length, own->tags + start[0] + bead % lanes,
                 own->contacts + (size_t)CONTACT_COLUMNS * start[0] + bead % lanes, (size_t)lanes};
 }
 
@@ -127,7 +127,7 @@ static void recall_contacts(const Crowd *crowd, const Block *block, int i) {
              *strains = bead_stored(block, &own->beads[i], CONTACT_STRAINS);
   for (size_t k = 0; k < KEPT_CONTACTS && stored[k * PAGE] != 0; k++) {
     int entry = 0;
-    while (entry < list.length && list.tags[entry] != fabs(stored[k * PAGE])) entry++;
+    while (entry < list.length && list.tags[entry * list.lanes] != fabs(stored[k * PAGE])) entry++;
     if (entry == list.length) continue;
     AXES(axis) *contact_at(&list, entry, axis) = strains[(3 * k + axis) * PAGE];
     *contact_at(&list, entry, 3) = stored[k * PAGE] < 0 ? SMOOTH : ROUGH;
@@ -144,7 +144,7 @@ static void keep_contacts(const Crowd *crowd, const Block *block, int i) {
     const real state = *contact_at(&list, entry, 3);
     if (state == APART) continue;
     AXES(axis) strains[(3 * k + axis) * PAGE] = *contact_at(&list, entry, axis);
-    stored[k++ * PAGE] = (real)(state == SMOOTH ? -list.tags[entry] : list.tags[entry]);
+    stored[k++ * PAGE] = (real)(state == SMOOTH ? -list.tags[entry * list.lanes] : list.tags[entry * list.lanes]);
   }
   if (k < KEPT_CONTACTS) stored[k * PAGE] = 0;
 }

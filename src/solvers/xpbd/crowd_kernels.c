@@ -33,7 +33,7 @@ KERNEL void open_group(Group *group, const Throng *throng, int first, bool mixed
 }
 
 KERNEL void meet(Group *group, int entry) {
-  REPEAT(lane, LANES) group->other[lane] = group->entries[lane * group->length + entry];
+  REPEAT(lane, LANES) group->other[lane] = group->entries[entry * LANES + lane];
   const Quads other = other_channel(group, PLACE);
   group->offset = (Quads){trio_sub(group->place.xyz, other.xyz), group->place.w + other.w};
   group->distance = vsqrt(trio_dot(group->offset.xyz, group->offset.xyz) + (real)1e-8);
