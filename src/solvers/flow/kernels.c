@@ -168,16 +168,19 @@ static void correct(const Window *shared, const Carry *carry, const real *origin
   }
 }
 
+/* The sum over the six neighbours of their difference from the cell. */
+KERNEL vreal unevenness(const ptrdiff_t stride[3], const real *x) {
+  const vreal own = load(x);
+  vreal sum[3];
+  REPEAT(axis, 3) sum[axis] = (load(x - stride[axis]) - own) + (load(x + stride[axis]) - own);
+  return sum[0] + sum[1] + sum[2];
+}
+
 /* -A x, in differences so that a large constant in x costs no precision. */
-KERNEL vreal inflow(real *const conductance[3], const ptrdiff_t stride[3], ptrdiff_t like, real even, const real *x,
+KERNEL vreal inflow(real *const conductance[3], const ptrdiff_t stride[3], ptrdiff_t like, const real *x,
                     vreal *diagonal) {
   const vreal own = load(x);
   vreal sum[3], total[3];
-  if (even) {
-    REPEAT(axis, 3) sum[axis] = (load(x - stride[axis]) - own) + (load(x + stride[axis]) - own);
-    *diagonal = vsplat(6 * even);
-    return even * (sum[0] + sum[1] + sum[2]);
-  }
   REPEAT(axis, 3) {
     const vreal low = load(conductance[axis] + like), high = load(conductance[axis] + like + stride[axis]);
     sum[axis] = vfma(low, load(x - stride[axis]) - own, high * (load(x + stride[axis]) - own));
@@ -187,8 +190,28 @@ KERNEL vreal inflow(real *const conductance[3], const ptrdiff_t stride[3], ptrdi
   return sum[0] + sum[1] + sum[2];
 }
 
-static void relax(const Laplacian *shared, int colour, const real *b, real *x) {
-  const real over_relaxation = (real)1.2;
+KERNEL vreal over_relaxation_of(const int line[3], int colour) {
+  return vkeep(((lane_numbers() + (line[0] + line[1] + line[2] + colour)) & 1) == 0, vsplat((real)1.2));
+}
+
+static void relax_from_zero(const Laplacian *shared, const real *b, real *x) {
+  const Laplacian laplacian = *shared;
+  const Layout layout = *laplacian.layout;
+  const int length = range_length(&laplacian.range, 0);
+  const ptrdiff_t *like = laplacian.like;
+  EACH_LINE(line, laplacian.range) {
+    const ptrdiff_t start = layout_index(&layout, line), same = *like++;
+    const vreal over_relaxation = over_relaxation_of(line, 0);
+    VECTORS(i, length) {
+      vreal diagonal;
+      inflow(laplacian.conductance, layout.stride, same + i, x + start + i, &diagonal);
+      store(x + start + i, vkeep(diagonal > 0, over_relaxation / diagonal * load(b + start + i)), length - i);
+    }
+  }
+}
+
+/* Each store waits until the next vector has been loaded, which overlaps it and would stall. */
+static void relax(const Laplacian *shared, int colour, const real *all_b, real *all_x) {
   const Laplacian laplacian = *shared;
   const Layout layout = *laplacian.layout;
   const int length = range_length(&laplacian.range, 0);
@@ -196,19 +219,25 @@ static void relax(const Laplacian *shared, int colour, const real *b, real *x) {
   const real *evens = laplacian.even;
   EACH_LINE(line, laplacian.range) {
     const ptrdiff_t start = layout_index(&layout, line), same = *like++;
-    const real even = *evens++;
-    const vint chosen = ((lane_numbers() + (line[0] + line[1] + line[2] + colour)) & 1) == 0;
+    const real even = *evens++, *b = all_b + start;
+    real *x = all_x + start;
+    const vreal over_relaxation = over_relaxation_of(line, colour);
     vreal pending = {0}, diagonal;
     int i = 0;
-    // Each store waits until the next vector has been loaded, which overlaps it and would stall.
-    for (; i < length; i += LANES) {
-      const vreal left = load(b + start + i) + inflow(laplacian.conductance, layout.stride, same + i,
-                                                      i && i + LANES < length ? even : 0, x + start + i, &diagonal);
-      const vreal own = load(x + start + i);
-      if (i) store(x + start + i - LANES, pending, LANES);
-      pending = vkeep(diagonal > 0, own + vkeep(chosen, over_relaxation * left / diagonal));
+    while (i < length) {
+      const vreal left = load(b + i) + inflow(laplacian.conductance, layout.stride, same + i, x + i, &diagonal),
+                  own = load(x + i);
+      if (i) store(x + i - LANES, pending, LANES);
+      pending = vkeep(diagonal > 0, vfma(over_relaxation / diagonal, left, own));
+      i += LANES;
+      if (even == 0) continue;
+      for (const vreal gain = over_relaxation / (6 * even); i + LANES < length; i += LANES) {
+        const vreal next = vfma(gain, vfma(vsplat(even), unevenness(layout.stride, x + i), load(b + i)), load(x + i));
+        store(x + i - LANES, pending, LANES);
+        pending = next;
+      }
     }
-    store(x + start + i - LANES, pending, length - (i - LANES));
+    store(x + i - LANES, pending, length - (i - LANES));
   }
 }
 
@@ -222,8 +251,10 @@ static void find_residual(const Laplacian *shared, const real *b, const real *x,
     const ptrdiff_t start = layout_index(&layout, line), same = *like++;
     const real even = *evens++;
     VECTORS(i, length) {
-      vreal diagonal, left = inflow(laplacian.conductance, layout.stride, same + i, i && i + LANES < length ? even : 0,
-                                    x + start + i, &diagonal);
+      vreal diagonal;
+      const vreal left = even != 0 && i && i + LANES < length
+                             ? even * unevenness(layout.stride, x + start + i)
+                             : inflow(laplacian.conductance, layout.stride, same + i, x + start + i, &diagonal);
       store(residual + start + i, b ? left + load(b + start + i) : left, length - i);
     }
   }
@@ -236,10 +267,7 @@ static void sweep_once(const Layout *shared, const Range *range, Sweep sweep, co
   EACH_LINE(line, *range) {
     const ptrdiff_t start = layout_index(&layout, line);
     VECTORS(i, length) {
-      const real *at = x + start + i;
-      const vreal own = load(at);
-      vreal sum = {0};
-      REPEAT(axis, 3) sum += (load(at - layout.stride[axis]) - own) + (load(at + layout.stride[axis]) - own);
+      const vreal own = load(x + start + i), sum = unevenness(layout.stride, x + start + i);
       const vreal change = sweep.boost * sweep.scale * (load(b + start + i) - own + sweep.weight * sum);
       store(next + start + i,
             own + (sweep.boost == 1 ? change : change + (sweep.boost - 1) * (own - load(next + start + i))),
@@ -263,4 +291,5 @@ static real largest(const Layout *layout, const Range *range, const real *values
   return vany(wrong) ? INFINITY : vlargest(most);
 }
 
-const FlowKernels SIMD_NAME(flow_kernels) = {trace, carry_field, correct, relax, find_residual, sweep_once, largest};
+const FlowKernels SIMD_NAME(flow_kernels) = {trace,           carry_field,   correct,    relax,
+                                             relax_from_zero, find_residual, sweep_once, largest};

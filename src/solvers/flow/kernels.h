@@ -43,6 +43,7 @@ typedef struct {
                   real *least_then_result);
   /* Over-relaxed Gauss-Seidel on the cells of one colour. */
   void (*relax)(const Laplacian *laplacian, int colour, const real *b, real *x);
+  void (*relax_from_zero)(const Laplacian *laplacian, const real *b, real *x); // colour 0, as if x had been cleared
   void (*residual)(const Laplacian *laplacian, const real *b, const real *x, real *residual); // b may be NULL for 0
   void (*sweep)(const Layout *layout, const Range *range, Sweep sweep, const real *b, const real *x, real *next);
   /* The largest magnitude; infinity if any value is not finite. */

@@ -163,16 +163,17 @@ static void add_correction(Level *coarse, Level *fine) {
   }
 }
 
-static void smooth(const Multigrid *multigrid, Level *level, int first_colour) {
-  for (int half = 0; half < 2 * SWEEPS; half++) {
-    multigrid->kernels->relax(&level->laplacian, (first_colour + half) % 2, level->b, level->x);
+/* Half-sweeps are numbered; the even ones take colour 0. */
+static void smooth(const Multigrid *multigrid, Level *level, int first_half) {
+  for (int half = first_half; half < first_half + 2 * SWEEPS; half++) {
+    if (half) multigrid->kernels->relax(&level->laplacian, half % 2, level->b, level->x);
+    else multigrid->kernels->relax_from_zero(&level->laplacian, level->b, level->x);
     grid_halo_refresh(&level->halo, level->x);
   }
 }
 
 static void cycle(Multigrid *multigrid, int depth) {
   Level *level = &multigrid->levels[depth];
-  memset(level->x, 0, level->halo.layout.length * sizeof(real));
   smooth(multigrid, level, 0);
   if (depth + 1 < multigrid->count) {
     multigrid->kernels->residual(&level->laplacian, level->b, level->x, level->residual);

@@ -30,5 +30,5 @@ void multigrid_create(Multigrid *multigrid, const FlowKernels *kernels, const Gr
 void multigrid_destroy(Multigrid *multigrid);
 /* Call when the conductances have changed. A face on the rim with a conductance holds x at 0. Collective. */
 void multigrid_update(Multigrid *multigrid);
-/* One symmetric V-cycle from x = 0, on the finest level's b. Collective. */
+/* One symmetric V-cycle from x = 0, on the finest level's b. The rim of its x must be 0. Collective. */
 void multigrid_cycle(Multigrid *multigrid);
