@@ -136,11 +136,15 @@ void arena_free(Arena *arena) {
   LIST_FREE(*arena);
 }
 
-void *pool_take(Pool *pool) {
+void *pool_take_cleared(Pool *pool) {
   void *piece = pool->spare;
   if (!piece) return allocate(1, pool->size);
   pool->spare = *(void **)piece;
-  return memset(piece, 0, pool->size);
+  return memset(piece, 0, sizeof(void *));
+}
+
+void *pool_take(Pool *pool) {
+  return pool->spare ? memset(pool_take_cleared(pool), 0, pool->size) : allocate(1, pool->size);
 }
 
 void pool_give(Pool *pool, void *piece) {

@@ -57,5 +57,6 @@ typedef struct {
   void *spare;
 } Pool;
 void *pool_take(Pool *pool) __attribute__((returns_nonnull)); // zeroed
+void *pool_take_cleared(Pool *pool);                          // from a pool that is given only zeros
 void pool_give(Pool *pool, void *piece);
 void pool_drain(Pool *pool); // frees the pieces that were given back

@@ -88,15 +88,17 @@ KERNEL vreal vsqrt(vreal a) {
 }
 #endif
 
-KERNEL bool vany(vint mask) {
+/* A bit for each lane. */
+KERNEL unsigned vbits(vint mask) {
 #if defined(X86) && !defined(__AVX512F__)
-  return X86(movemask)((vreal)mask) != 0;
+  return (unsigned)X86(movemask)((vreal)mask);
 #else
-  real_bits any = 0;
-  REPEAT(lane, LANES) any |= mask[lane];
-  return any != 0;
+  unsigned bits = 0;
+  REPEAT(lane, LANES) bits |= (unsigned)mask[lane] & 1U << lane;
+  return bits;
 #endif
 }
+KERNEL bool vany(vint mask) { return vbits(mask) != 0; }
 
 /* a b + c, in one rounding where the instruction set has it. */
 #if defined(__FMA__) && defined(X86)

@@ -139,7 +139,6 @@ static void scatter(const Scatter *given, const PageWork *work, Column *stress, 
                vkeep(early, w[2]));
     ENTRIES(i, j) AT(staged.across[3 * i + j], p) = stencil.weight[0][i] * stencil.weight[1][j];
     REPEAT(axis, 3) {
-
       least[axis] = vmax(least[axis], vselect(vfirst(work->count - p), -AT(position[axis], p), least[axis]));
       most[axis] = vmax(most[axis], AT(position[axis], p));
     }
@@ -159,6 +158,13 @@ static void scatter(const Scatter *given, const PageWork *work, Column *stress, 
                stencil.to_middle[2] + vconvert(starts_early(&stencil)), vsplat(1));
   }
   spread_page(&staged, &(PageWork){work->page, work->count, .behind = work->behind}, s.shape);
+}
+
+static uint64_t below(const real *column, real sign, real limit) {
+  _Static_assert(PAGE == 64, "a bit for each");
+  uint64_t bits = 0;
+  VECTORS(p, PAGE) bits |= (uint64_t)vbits(sign * AT(column, p) < limit) << p;
+  return bits;
 }
 
 #define FOURTH_LANES(q) 0, 0, 0, -1
@@ -273,4 +279,4 @@ static void show(const PageWork *work, real density, Column *stress, Column *vol
   }
 }
 
-const MpmKernels SIMD_NAME(mpm_kernels) = {add_viscosity, scatter, divide, gather, show};
+const MpmKernels SIMD_NAME(mpm_kernels) = {add_viscosity, scatter, below, divide, gather, show};

@@ -38,6 +38,8 @@ typedef struct {
   /* stress += 2 shear D + bulk tr(D) I, with D the symmetric part of the page's C. */
   void (*add_viscosity)(const PageWork *work, real shear, real bulk, Column *stress);
   void (*scatter)(const Scatter *scatter, const PageWork *work, Column *stress, Box *box);
+  /* A bit for each of a column's values that, times `sign`, lies below the limit. */
+  uint64_t (*below)(const real *column, real sign, real limit);
   /* momentum -> velocity + kick, wherever there is mass. */
   void (*divide)(Quad *nodes, const Box *box, const real kick[3]);
   /* Moves the particles. Returns the largest squared speed, or infinity if any is not finite. */

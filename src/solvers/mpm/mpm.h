@@ -63,7 +63,7 @@ typedef struct {
   double unit_mass;
   double reach; // in cells: a particle this near a surface touches it
   Vec3 extent;  // of the domain, in cells
-  Pool planes;
+  Pool planes, samples;
   Tile sum; // of the block being updated
   struct {
     int scatter, halo, grid, gather, migrate, balance;

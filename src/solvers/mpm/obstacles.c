@@ -65,13 +65,13 @@ static void survey(Mpm *mpm, Block *block) {
       continue;
     }
     if (listed) {
-      pool_give(&mpm->planes, own->nearby.items[at].samples);
+      pool_give(&mpm->samples, own->nearby.items[at].samples);
       memmove(own->nearby.items + at, own->nearby.items + at + 1, (--own->nearby.count - at) * sizeof(Nearby));
     }
     if (!is_near(mpm, block, collider)) continue;
     LIST_RESERVE(own->nearby, own->nearby.count + 1);
     memmove(own->nearby.items + at + 1, own->nearby.items + at, (own->nearby.count++ - at) * sizeof(Nearby));
-    own->nearby.items[at++] = (Nearby){index, pool_take(&mpm->planes)};
+    own->nearby.items[at++] = (Nearby){index, pool_take(&mpm->samples)};
   }
   own->surveyed = true, own->epoch = epoch;
 }

@@ -91,9 +91,8 @@ static void connect_body(Mpm *mpm, int index) {
 static void release_block(void *solver, void *scratch) {
   Mpm *mpm = solver;
   MpmBlock *block = scratch;
-  tile_clear(&block->tile, &mpm->planes);
-  EACH(nearby, block->nearby) pool_give(&mpm->planes, nearby->samples);
-  LIST_FREE(block->tile.planes);
+  tile_free(&block->tile, &mpm->planes);
+  EACH(nearby, block->nearby) pool_give(&mpm->samples, nearby->samples);
   LIST_FREE(block->nearby);
   LIST_FREE(block->close);
   LIST_FREE(block->behind);
@@ -102,14 +101,15 @@ static void release_block(void *solver, void *scratch) {
 static void destroy(void *solver) {
   Mpm *mpm = solver;
   cloud_destroy(&mpm->cloud);
-  tile_clear(&mpm->sum, &mpm->planes);
-  LIST_FREE(mpm->sum.planes);
+  tile_free(&mpm->sum, &mpm->planes);
+  pool_drain(&mpm->samples);
   pool_drain(&mpm->planes);
 }
 
 static void *create(World *world, const void *settings, const Node *settings_node, Error *error) {
   Mpm *mpm = ARENA_NEW(world->arena, Mpm, 1);
-  *mpm = (Mpm){world, settings, SIMD_PICK(mpm_kernels, world->simd), .planes = {NODES * sizeof(Quad)}};
+  *mpm = (Mpm){world, settings, SIMD_PICK(mpm_kernels, world->simd), .planes = {NODES * sizeof(Quad)},
+               .samples = {NODES * sizeof(Quad)}};
   const double per_cell = cbrt((double)mpm->settings->particles_per_cell);
   const Node *cell = node_find(settings_node, "cell");
   mpm->reach = 0.5 / per_cell + 0.05;

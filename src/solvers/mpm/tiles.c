@@ -10,21 +10,43 @@ Quad *tile_find(const Tile *tile, PlaneKey key) {
 
 Quad *tile_ensure(Tile *tile, Pool *pool, PlaneKey key) {
   Quad *nodes = tile_find(tile, key);
-  if (!nodes) LIST_ADD(tile->planes, (Plane){key, nodes = pool_take(pool)});
+  if (!nodes) LIST_ADD(tile->planes, (Plane){key, nodes = pool_take_cleared(pool)});
   return nodes;
 }
 
+WallMarks *tile_find_marks(const Tile *tile, int body) {
+  EACH(marks, tile->marks)
+    if (marks->body == body) return marks;
+  return NULL;
+}
+
+WallMarks *tile_ensure_marks(Tile *tile, int body) {
+  if (!tile_find_marks(tile, body)) LIST_ADD(tile->marks, (WallMarks){body});
+  return tile_find_marks(tile, body);
+}
+
 void tile_clear(Tile *tile, Pool *pool) {
-  EACH(plane, tile->planes) pool_give(pool, plane->nodes);
-  tile->planes.count = 0;
+  const Box box = tile->box;
+  EACH(plane, tile->planes) {
+    for (int x = box.low[0]; x < box.high[0]; x++)
+      memset(plane->nodes + node_index(x, box.low[1], 0), 0, (size_t)(box.high[1] - box.low[1]) * TILE * sizeof(Quad));
+    pool_give(pool, plane->nodes);
+  }
+  tile->planes.count = tile->marks.count = 0;
   tile->box = EMPTY_BOX;
+}
+
+void tile_free(Tile *tile, Pool *pool) {
+  tile_clear(tile, pool);
+  LIST_FREE(tile->planes);
+  LIST_FREE(tile->marks);
 }
 
 /* The nodes of a block's tile that it shares with a neighbour. Seen from there, they lie `shift` further. */
 typedef struct {
-  _Alignas(sizeof(Quad)) Box box; // quads follow it in a parcel
+  _Alignas(sizeof(Quad)) Box box; // in a parcel the planes follow, and then the marks
   int shift[3];
-  int planes;
+  int planes, marks;
 } Overlap;
 
 typedef struct {
@@ -38,7 +60,7 @@ static bool is_empty(Box box) {
 /* Toward a lower neighbour the shift is that neighbour's width, which is added on its side. */
 static Overlap overlap_toward(const Block *block, int direction) {
   const Tile *tile = block->scratch;
-  Overlap overlap = {tile->box, .planes = (int)tile->planes.count};
+  Overlap overlap = {tile->box, .planes = (int)tile->planes.count, (int)tile->marks.count};
   AXES(axis) {
     int step = direction_step(direction, axis);
     if (step < 0) overlap.box.high[axis] = lesser_int(overlap.box.high[axis], 2);
@@ -62,23 +84,36 @@ void tile_pack(void *unused, const Block *block, int direction, Buffer *out) {
         buffer_append(out, &plane->nodes[node_index(x, y, box.low[2])],
                       (size_t)(box.high[2] - box.low[2]) * sizeof(Quad));
   }
+  EACH(marks, tile->marks) {
+    buffer_append(out, &marks->body, sizeof marks->body);
+    for (int x = box.low[0]; x < box.high[0]; x++)
+      buffer_append(out, &marks->rows[x][box.low[1]], (size_t)(box.high[1] - box.low[1]) * sizeof(uint32_t));
+  }
 }
 
-/* Adds the nodes of `box`, the first of which is at `from`, to those `shift` further in `to`. */
-static void add_box(Quad *to, Box limit, Box box, const int shift[3], const Quad *from, int x_stride, int y_stride) {
-  Box common;
-  AXES(axis) {
-    box.low[axis] += shift[axis];
-    common.low[axis] = greater_int(box.low[axis], limit.low[axis]);
-    common.high[axis] = lesser_int(box.high[axis] + shift[axis], limit.high[axis]);
-  }
-  for (int x = common.low[0]; x < common.high[0]; x++) {
-    for (int y = common.low[1]; y < common.high[1]; y++) {
-      const Quad *source = from + (ptrdiff_t)((x - box.low[0]) * x_stride + (y - box.low[1]) * y_stride);
-      Quad *target = to + node_index(x, y, 0);
-      for (int z = common.low[2]; z < common.high[2]; z++) target[z] += source[z - box.low[2]];
+/* Adds the nodes of `common`, from those that fill `box`. */
+static void add_box(Quad *to, const Box *common, const Box *box, const Quad *from, int x_stride, int y_stride) {
+  const int rows = common->high[1] - common->low[1], height = common->high[2] - common->low[2];
+  from += (common->low[0] - box->low[0]) * x_stride + (common->low[1] - box->low[1]) * y_stride + common->low[2] -
+          box->low[2];
+  to += node_at(common->low);
+  for (int left = common->high[0] - common->low[0]; left; left--, from += x_stride, to += TILE * TILE) {
+    for (int y = 0; y < rows; y++) {
+      const Quad *source = from + (ptrdiff_t)y * y_stride;
+      Quad *target = to + (ptrdiff_t)y * TILE;
+      __builtin_prefetch(source + x_stride), __builtin_prefetch(source + x_stride + height - 1);
+      for (int z = 0; z < height; z++) target[z] += source[z];
     }
   }
+}
+
+static void add_marks(WallMarks *to, const Box *common, const Box *box, int rise, const uint32_t *from, int x_stride) {
+  const uint32_t wanted = ((1U << common->high[2]) - (1U << common->low[2])) * (1 + (1 << TILE) + (1 << 2 * TILE));
+  for (int x = common->low[0]; x < common->high[0]; x++)
+    for (int y = common->low[1]; y < common->high[1]; y++) {
+      const uint32_t row = from[(x - box->low[0]) * x_stride + y - box->low[1]];
+      to->rows[x][y] |= wanted & (rise < 0 ? row >> -rise : row << rise);
+    }
 }
 
 static void add_neighbour(const Block *block, int direction, Tile *sum, Pool *pool) {
@@ -86,24 +121,33 @@ static void add_neighbour(const Block *block, int direction, Tile *sum, Pool *po
   if (!neighbour->block && !neighbour->parcel.size) return;
   Overlap overlap = neighbour->block ? overlap_toward(neighbour->block, DIRECTIONS - 1 - direction)
                                      : *(const Overlap *)neighbour->parcel.data;
-  const Box box = overlap.box;
-  if (is_empty(box)) return;
-  AXES(axis)
+  Box box = overlap.box, common; // as seen from here
+  AXES(axis) {
     if (direction_step(direction, axis) > 0) overlap.shift[axis] = block->width[axis];
+    box.low[axis] += overlap.shift[axis], box.high[axis] += overlap.shift[axis];
+    common.low[axis] = greater_int(box.low[axis], sum->box.low[axis]);
+    common.high[axis] = lesser_int(box.high[axis], sum->box.high[axis]);
+  }
+  if (is_empty(common)) return;
   if (neighbour->block) {
-    EACH(plane, ((const Tile *)neighbour->block->scratch)->planes)
-      add_box(tile_ensure(sum, pool, plane->key), sum->box, box, overlap.shift, plane->nodes + node_at(box.low),
-              TILE * TILE, TILE);
+    const Tile *tile = neighbour->block->scratch;
+    const int *low = overlap.box.low;
+    EACH(plane, tile->planes)
+      add_box(tile_ensure(sum, pool, plane->key), &common, &box, plane->nodes + node_at(low), TILE * TILE, TILE);
+    EACH(marks, tile->marks)
+      add_marks(tile_ensure_marks(sum, marks->body), &common, &box, overlap.shift[2],
+                (const uint32_t *)marks->rows + low[0] * TILE + low[1], TILE);
     return;
   }
-  const int row = box.high[2] - box.low[2], slab = row * (box.high[1] - box.low[1]),
-            count = slab * (box.high[0] - box.low[0]);
+  const int slabs = box.high[0] - box.low[0], rows = box.high[1] - box.low[1], height = box.high[2] - box.low[2];
   const char *at = neighbour->parcel.data + sizeof overlap;
   for (int plane = 0; plane < overlap.planes; plane++) {
     const PlaneLabel *label = (const PlaneLabel *)at;
-    add_box(tile_ensure(sum, pool, label->key), sum->box, box, overlap.shift, (const Quad *)(label + 1), slab, row);
-    at += sizeof *label + (size_t)count * sizeof(Quad);
+    add_box(tile_ensure(sum, pool, label->key), &common, &box, (const Quad *)(label + 1), rows * height, height);
+    at += sizeof *label + (size_t)(slabs * rows * height) * sizeof(Quad);
   }
+  for (const uint32_t *words = (const uint32_t *)at; overlap.marks--; words += 1 + slabs * rows)
+    add_marks(tile_ensure_marks(sum, (int)*words), &common, &box, overlap.shift[2], words + 1, rows);
 }
 
 static int by_key(const void *first, const void *second) {

@@ -23,7 +23,6 @@ static inline int node_at(const int at[3]) { return node_index(at[0], at[1], at[
 typedef enum {
   MOMENTUM, // momentum, then velocity; and mass
   SHAPE,    // the sum of weight x (node - particle in cells, 1); only with several kinds of particle
-  WALLS,    // how many particles touch a wall across x, y and z
   OBSTACLE, // for one obstacle, the sum of (normal, 1) over the particles that touch it
   DEPTH,    // for the surfaces of other solvers, the sum of those particles' distances
   PIN       // for one pin, the sum of weight x (velocity, 1) over its particles
@@ -39,8 +38,16 @@ typedef struct {
   Quad *nodes;
 } Plane;
 
+/* The nodes of the particles of one body that touch a wall. Bit TILE axis + z of a row stands for one across that axis.
+ */
 typedef struct {
-  LIST(Plane) planes;
+  int body;
+  uint32_t rows[TILE][TILE];
+} WallMarks;
+
+typedef struct {
+  LIST(Plane) planes; // zero outside the box
+  LIST(WallMarks) marks;
   Box box; // of the nodes in use
 } Tile;
 
@@ -49,7 +56,11 @@ static inline PlaneKey plane_key(int body, int layer, Channel channel, int item)
 }
 Quad *tile_find(const Tile *tile, PlaneKey key);
 Quad *tile_ensure(Tile *tile, Pool *pool, PlaneKey key);
+WallMarks *tile_find_marks(const Tile *tile, int body);
+WallMarks *tile_ensure_marks(Tile *tile, int body);
+/* The pool is for planes alone: it keeps them cleared, since a splash uses little of each. */
 void tile_clear(Tile *tile, Pool *pool);
+void tile_free(Tile *tile, Pool *pool);
 
 /* For these two, a block's scratch begins with its Tile. */
 void tile_pack(void *unused, const Block *block, int direction, Buffer *out);

@@ -33,30 +33,41 @@ static Box slab(const Wall *wall, Box box, double from, double to) {
   return box;
 }
 
+/* Gives each marked cell's bit to its 27 nodes. */
+static void spread_marks(uint32_t cells[TILE][TILE], WallMarks *marks) {
+  uint32_t *rows = *cells;
+  for (int i = 0; i < TILE * TILE; i++) rows[i] |= rows[i] << 1 | rows[i] << 2;
+  for (int x = 0; x < BLOCK_CELLS; x++)
+    for (int y = 0; y < TILE; y++) {
+      const uint32_t row = cells[x][y] | (y > 0 ? cells[x][y - 1] : 0) | (y > 1 ? cells[x][y - 2] : 0);
+      AXES(i) marks->rows[x + i][y] |= row;
+    }
+}
+
 void walls_mark(Mpm *mpm, Block *block, int kind) {
   const Bin *bin = &block->bins[kind];
+  uint32_t cells[TILE][TILE] = {0};
+  bool any = false;
   Wall wall;
   EACH_WALL(face, wall, mpm, block) {
     if (mpm->world->scene->domain.faces[face].kind == BOUNDARY_SYMMETRY) continue;
-    bool touched[NODES] = {0}, any = false;
     const real inward = (real)wall.inward, limit = (real)(wall.inward * wall.at + mpm->reach);
     EACH_PAGE(page, bin) {
       Column *x = bin_columns(bin, page, POSITION_OFFSET);
-      for (int i = 0, count = bin_page_count(bin, page); i < count; i++)
-        if (inward * x[wall.axis][i] < limit)
-          any = touched[node_index((int)x[0][i], (int)x[1][i], (int)x[2][i])] = true;
+      uint64_t touching =
+          mpm->kernels->below(x[wall.axis], inward, limit) & ~0ULL >> (PAGE - bin_page_count(bin, page));
+      for (any |= touching != 0; touching; touching &= touching - 1) {
+        const int i = __builtin_ctzll(touching);
+        cells[(int)x[0][i]][(int)x[1][i]] |= 1U << (TILE * wall.axis + (int)x[2][i]);
+      }
     }
-    if (!any) continue;
-    Quad *marks = tile_ensure(block->scratch, &mpm->planes, plane_key(mpm->kinds[kind].body, 0, WALLS, 0));
-    const Quad mark = quad_of(vec3_axis(wall.axis, 1), 0);
-    for (int cell = 0; cell < NODES; cell++)
-      for (int node = 0; touched[cell] && node < 27; node++) marks[cell + stencil_offset(node)] += mark;
   }
+  if (any) spread_marks(cells, tile_ensure_marks(block->scratch, mpm->kinds[kind].body));
 }
 
 void walls_constrain(Mpm *mpm, const Flow *flow) {
   World *world = mpm->world;
-  const Quad *marks = tile_find(&mpm->sum, plane_key(flow->body, 0, WALLS, 0));
+  const WallMarks *marks = tile_find_marks(&mpm->sum, flow->body);
   Wall wall;
   EACH_WALL(face, wall, mpm, flow->block) {
     const Boundary *boundary = &world->scene->domain.faces[face];
@@ -64,16 +75,21 @@ void walls_constrain(Mpm *mpm, const Flow *flow) {
     if (!symmetry && !marks) continue;
     const Vec3 normal = vec3_axis(wall.axis, wall.inward);
     const Box held = slab(&wall, mpm->sum.box, -INFINITY, 0.5);
+    const double friction = mpm->bodies[flow->body].walls[face].friction;
+    Vec3 diagonal[TILE];
+    for (int n = 0; n < TILE; n++)
+      diagonal[n] = bounds_clamp(world->scene->domain.bounds, node_position(mpm, flow->block, (int[]){n, n, n}));
     Push push = {0};
     EACH_NODE(at, held) {
       const int node = node_at(at);
-      if (flow->velocity[node][3] == 0 || (!symmetry && marks[node][wall.axis] == 0)) continue;
-      Vec3 position = bounds_clamp(world->scene->domain.bounds, node_position(mpm, flow->block, at));
+      if (!(symmetry || marks->rows[at[0]][at[1]] >> (TILE * wall.axis + at[2]) & 1) || flow->velocity[node][3] == 0)
+        continue;
+      const Vec3 position = vec3(diagonal[at[0]].x, diagonal[at[1]].y, diagonal[at[2]].z);
       Vec3 lid = boundary->velocity.given ? formula_vector(&boundary->velocity, position, world->time + world->dt / 2)
                                           : vec3_all(0);
       Vec3 velocity = sub(quad_vec3(flow->velocity[node]), lid);
-      if (symmetry) velocity.at[wall.axis] = 0;
-      else velocity = coulomb_response(velocity, normal, mpm->bodies[flow->body].walls[face].friction);
+      if (!symmetry && friction != NO_SLIP && dot(velocity, normal) >= 0) continue;
+ velocity = symmetry ? add_times(velocity, -dot(velocity, normal), normal) : coulomb_response(velocity, normal, friction);
       flow_set(mpm, flow, node, position, add(velocity, lid), world->wall_accounts[face], &push);
     }
     ledger_credit(&world->ledger, world->wall_accounts[face], push);
