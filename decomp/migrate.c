@@ -106,5 +106,6 @@ void migrate_finish(Blocks *blocks) {
 
 void migrate_finish_anywhere(Blocks *blocks) {
   post_deliver(&blocks->post);
+  post_count_neighbours(&blocks->post);
   take_in(blocks);
 }

@@ -71,9 +71,13 @@ static void finish(Post *post) {
   }
 }
 
-void post_begin(Post *post) {
+void post_count_neighbours(const Post *post) {
   Timers *timers = &post->comm->timers;
   timers->most_neighbours = greater_int(timers->most_neighbours, (int)post->peers.count);
+}
+
+void post_begin(Post *post) {
+  post_count_neighbours(post);
   send_all(post, false);
 }
 

@@ -30,3 +30,4 @@ void post_end(Post *post);
 /* To ranks that do not expect it, at the price of a barrier. Senders become peers, so that afterwards peers
  * know each other. Collective. */
 void post_deliver(Post *post);
+void post_count_neighbours(const Post *post); // for the summary; post_begin does it by itself

@@ -62,8 +62,20 @@ static bool is_preamble(const PointTable *table) {
   return table->separator ? !numbers && units >= 3 : numbers < 2 && numbers < table->cells.count;
 }
 
+/* The label of a row that a spreadsheet has worked out from the others. */
+static bool is_summary(const char *cell) {
+  static const char *const words[] = {"total", "totals", "subtotal", "grand total", "sum", "average", "mean"};
+  for (int i = 0; i < COUNT_OF(words); i++)
+    if (text_same_word(cell, words[i])) return true;
+  return false;
+}
+
 static bool take_point(PointTable *table, Surface *vertices, Error *error) {
   Cells *cells = &table->cells;
+  EACH(cell, *cells)
+    if (is_summary(*cell))
+      return FAIL_AT(error, table->place, "the row \"%.20s\" looks like a summary, not a point; remove or rename it",
+                     *cell);
   // Runs of tabs may only line the columns up.
   const bool packed = !table->separator || (table->separator == '\t' && table->packed_width == 3 &&
                                             table->columns[0] == 0 && cells->count != table->width);

@@ -59,6 +59,7 @@ def test_mass_and_inertia_come_from_the_shape_or_as_given():
         "can": ({"shape": round_bar("cylinder", *ends)}, can, can * (0.03 + 0.16) / 12),
         "pill": ({"shape": round_bar("capsule", *ends)}, can + caps, can * 0.19 / 12 + caps * (0.004 + 0.04 + 0.015)),
         "holed": ({"shape": {"difference": [brick, ball((1.05, 1.1, 1.2), 0.04)]}}, solid - hole, plain - hole * 64e-5),
+        "halved": ({"shape": {"difference": [brick, box((-1e9, -1e9, -1e9), (1.05, 1e9, 1e9))]}}, solid / 2, plain / 2),
         "weighed": ({"shape": brick, "mass": 3, "material": {"model": "rigid"}}, 3, plain * 3 / solid),
         "given": ({"shape": brick, "mass": 3, "inertia": [1, 2, 2.5], "center_of_mass": [1, 1, 1.1]}, 3, 1),
         "ballast": ({"shape": brick, "regions": {"keel": half}}, 2 * solid, 2 * plain - 2 * solid * 0.05**2),
@@ -66,7 +67,7 @@ def test_mass_and_inertia_come_from_the_shape_or_as_given():
     bodies = {name: {**body, "angular_velocity": [1, 0, 0]} for name, (body, _, _) in cases.items()}
     history = run(scene(bodies), "--steps", 1).history
     for name, (_, mass, inertia) in cases.items():
-        tolerance = 3e-4 if name in ("holed", "ballast") else 1e-6
+        tolerance = 3e-4 if name in ("holed", "halved", "ballast") else 1e-6
         assert history[f"{name}.mass"][0] == pytest.approx(mass, rel=tolerance), name
         assert history[f"{name}.angular_momentum.x"][0] == pytest.approx(inertia, rel=tolerance), name
     assert history["given.center.z"][0] == 1.1

@@ -182,3 +182,15 @@ def test_a_spoiled_row_of_points_is_no_title(text):
     Path("points.csv").write_text(text)
     tap = {"body": "a", "shape": {"points": {"file": "points.csv"}}, "velocity": [0, 0, -1]}
     assert "points.csv:" in refusal(mpm_scene({"a": {"material": RUBBER}}, emitters={"tap": tap}))
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        [BALL, {"cylinder": {"from": [0.5, 0.5, -1e30], "to": [0.5, 0.5, 1e12], "radius": 0.1}}],
+        [box([1e15, 0, 0], [1e15 + 1, 1, 1]), {"sphere": {"center": [1e15, 0, 0], "radius": 0.8}}],
+    ],
+)
+def test_outlining_a_boolean_ends_when_rounding_swamps_it(parts):
+    volume, _ = seeded(box([0, 0, 0], [0.2, 0.2, 0.2]), obstacles={"b": {"shape": {"difference": parts}}})
+    assert volume == pytest.approx(0.008)

@@ -104,6 +104,41 @@ static bool clip(const Clipper *clipper, const Vec3 corner[3]) {
   return false;
 }
 
+enum { MOST_CORNERS = 32 }; // nine, but for rounding
+
+/* Cuts a convex polygon down to a box, and returns its number of corners. */
+static int crop(Vec3 polygon[MOST_CORNERS], int count, Bounds box) {
+  for (int face = 0; face < 6; face++) {
+    const int axis = face / 2, sign = face % 2 ? -1 : 1;
+    const double plane = (face % 2 ? box.max : box.min).at[axis];
+    Vec3 kept[MOST_CORNERS];
+    int left = 0;
+    for (int c = 0; c < count && left + 2 <= MOST_CORNERS; c++) {
+      const Vec3 a = polygon[c], b = polygon[(c + 1) % count];
+      const double u = sign * (a.at[axis] - plane), v = sign * (b.at[axis] - plane);
+      if (u >= 0) kept[left++] = a;
+      if ((u >= 0) == (v >= 0)) continue;
+      kept[left] = fabs(u) < fabs(v) ? add_times(a, u / (u - v), sub(b, a)) : add_times(b, v / (v - u), sub(a, b));
+      kept[left++].at[axis] = plane;
+    }
+    for (count = 0; count < left; count++) polygon[count] = kept[count];
+  }
+  for (int c = 0; c < count; c++) polygon[c] = bounds_clamp(box, polygon[c]);
+  return count;
+}
+
+/* The work stays bounded for a triangle that dwarfs the window, or that lies so far out that halving it is rounded
+ * away. */
+static void clip_within(Clipper clipper, Vec3 corner[MOST_CORNERS], Bounds window) {
+  const Bounds own = bounds_with(bounds_with((Bounds){corner[0], corner[0]}, corner[1]), corner[2]);
+  const double radius = bounds_radius(window);
+  const int count = bounds_radius(own) <= 8 * radius ? 3 : crop(corner, 3, bounds_grow(window, radius));
+  for (int c = 0; c < count; c++) clipper.finest = greater(clipper.finest, 1e-12 * norm(corner[c]));
+  for (int c = 2; c < count; c++)
+    if (clip(&clipper, (Vec3[]){corner[0], corner[c - 1], corner[c]}))
+      surface_add_triangle(clipper.out, corner[0], corner[c - 1], corner[c]);
+}
+
 static void boolean_tessellate(const Shape *shape, Bounds window, Surface *out) {
   Bounds bounds = boolean_bounds(shape);
   if (bounds_is_empty(bounds)) return;
@@ -114,11 +149,11 @@ static void boolean_tessellate(const Shape *shape, Bounds window, Surface *out) 
     double radius = lesser(bounds_radius(window), bounds_radius(surface_bounds(&part)));
     bool reversed = part_sign(shape, i) != outer_sign(shape);
     EACH(face, part.faces) {
-      Vec3 corner[3], area = surface_area_vector(&part, face);
+      Vec3 corner[MOST_CORNERS], area = surface_area_vector(&part, face);
       AXES(c) corner[c] = surface_corner(&part, face, reversed ? 2 - c : c);
       // In a union a face counts if nothing lies just outside it; otherwise, if the rest lies just inside it.
       Clipper clipper = {shape, i, times(-part_sign(shape, i) * 1e-6 * radius, unit(area)), radius / 24, out};
-      if (norm(area) > 0 && clip(&clipper, corner)) surface_add_triangle(out, corner[0], corner[1], corner[2]);
+      if (norm(area) > 0) clip_within(clipper, corner, window);
     }
     surface_free(&part);
   }

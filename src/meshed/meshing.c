@@ -108,7 +108,8 @@ static VolumeMesh *fill(Reader *reader, const Body *body, double size, int order
     return NULL;
   }
   VolumeMesh *mesh = arena_own(reader->arena, ARENA_NEW(reader->arena, VolumeMesh, 1), volume_mesh_free);
-  return reader->setup->fill_with_tetrahedra(shape, size, order, mesh, reader->error) ? mesh : NULL;
+  return reader->setup->fill_with_tetrahedra(reader->setup->mesher, shape, size, order, mesh, reader->error) ? mesh
+                                                                                                             : NULL;
 }
 
 bool meshing_build(Reader *reader, const Body *body, Meshing *own, int order) {

@@ -210,14 +210,17 @@ typedef struct SceneSetup {
   bool (*load_height_field)(const char *path, HeightField *field, Error *error);
   bool (*load_points)(const char *path, Surface *vertices, Error *error);
   bool (*load_volume)(const char *path, VolumeMesh *mesh, Error *error); // leaves it empty for a surface's file
-  bool (*fill_with_tetrahedra)(const Shape *shape, double size, int order, VolumeMesh *mesh, Error *error);
+  bool (*fill_with_tetrahedra)(void *mesher, const Shape *shape, double size, int order, VolumeMesh *mesh,
+                               Error *error);
+  void *mesher;
   /* From the library's caller. */
   const char *const *inputs; // ends with NULL
   ITEMS(const MaterialModel *) own_models;
   ITEMS(ForceFunction) functions;
 } SceneSetup;
 
-/* Reads the tree into `scene`, which lives in the arena. `folder` is absolute. Not collective. */
+/* Reads the tree into `scene`, which lives in the arena. `folder` is absolute. Collective only in what the setup lends.
+ */
 bool scene_read(Scene *scene, Node *root, const char *folder, const SceneSetup *setup, Arena *arena, const Log *log,
                 Error *error);
 /* Writes the reference page of all keys as Markdown. */

@@ -14,5 +14,5 @@ SceneSetup registry_setup(SimdLevel simd) {
   return (SceneSetup){solvers,           SIMD_PICK(material_models, simd),
                       file_checksum,     read_surface,
                       read_height_field, read_points,
-                      read_volume,       mesh_with_gmsh};
+                      read_volume,       shared_mesh_fill};
 }

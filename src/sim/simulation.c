@@ -92,12 +92,13 @@ static void announce_uncoupled(const Simulation *simulation) {
                     a->solver->name, b->is.name, b->solver->name);
 }
 
-static bool prepare_locally(Simulation *simulation, Error *error) {
+static bool prepare(Simulation *simulation, Error *error) {
   Scene *scene = &simulation->scene;
   Arena *arena = &simulation->arena;
   SimdLevel simd;
   if (!simd_choose(&simd, error)) return false;
   SceneSetup setup = registry_setup(simd);
+  setup.mesher = simulation;
   if (!setup_add_own(&setup, &simulation->given, arena, error)) return false;
   if (!scene_read(scene, simulation->tree, simulation->scene_folder, &setup, arena, &simulation->log, error))
     return false;
@@ -124,8 +125,8 @@ static bool prepare_locally(Simulation *simulation, Error *error) {
 }
 
 bool simulation_prepare(Simulation *simulation, Error *error) {
-  if (!failed(error)) prepare_locally(simulation, error);
-  return comm_agree(&simulation->comm, error);
+  if (!failed(error)) prepare(simulation, error);
+  return !simulation->failure_agreed && comm_agree(&simulation->comm, error);
 }
 
 bool simulation_start(Simulation *simulation, Error *error) {

@@ -23,10 +23,12 @@ typedef struct panta_simulation {
   Row row;             // the latest of the history
   int64_t row_step;
   int loop_phase;
-  Error failure; // of a step that the library's caller took
+  bool failure_agreed; // while the scene was being read
+  Error failure;       // of a step that the library's caller took
 } Simulation;
 
-SceneSetup registry_setup(SimdLevel simd);
+SceneSetup registry_setup(SimdLevel simd); // its mesher is for the caller to set, to the simulation
+bool shared_mesh_fill(void *context, const Shape *shape, double size, int order, VolumeMesh *mesh, Error *error);
 /* own_physics.c: adds the inputs, materials and forces of the library's caller. Not collective. */
 bool setup_add_own(SceneSetup *setup, const panta_scene *given, Arena *arena, Error *error);
 panta_status report(const Error *error, panta_message *message); // hands an error to the public interface

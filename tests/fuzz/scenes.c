@@ -16,8 +16,8 @@ static bool no_file(const char *path, uint64_t *checksum) {
   return false;
 }
 
-static bool no_mesher(const Shape *shape, double size, int order, VolumeMesh *mesh, Error *error) {
-  (void)size, (void)order, (void)mesh;
+static bool no_mesher(void *mesher, const Shape *shape, double size, int order, VolumeMesh *mesh, Error *error) {
+  (void)mesher, (void)size, (void)order, (void)mesh;
   return FAIL_AT(error, shape->place, "no mesher");
 }
 

@@ -54,6 +54,7 @@ TEST(doubtful_point_lists_are_refused_with_line_and_cause) {
       {"0.5\t1\t2\n1,250\t1\t2\n", ":2:1: error: numbers here have both points and commas"},
       {"1.250,5;1;2\n", "between thousands"},
       {"x;y;z\n", "no point"},
+      {"name,x,y,z\na,1,2,3\nTotal,1,2,3\n", ":3:1: error: the row \"Total\" looks like a summary"},
   };
   for (int i = 0; i < COUNT_OF(cases); i++) {
     Surface points = {0};
