@@ -9,7 +9,7 @@ work:
   - {when: [sph, wcsph], seconds: 3.4e-7, bytes: 1650, exchanges: 3, collectives: 2, dimensions: 3, grain: 4096}
   - {when: [sph, dfsph], seconds: 1e-6, bytes: 5370, exchanges: 11, collectives: 5, dimensions: 3, grain: 4096}
   - {when: [flow], seconds: 1.7e-7, bytes: 3570, exchanges: 139, collectives: 22, dimensions: 3, grain: 0}
-  - {when: [xpbd, cloth], seconds: 4.7e-7, bytes: 15700, exchanges: 7, collectives: 2, dimensions: 2, grain: 0}
+  - {when: [xpbd], seconds: 4.7e-7, bytes: 15700, exchanges: 7, collectives: 2, dimensions: 2, grain: 0}
   - {when: [springs], seconds: 2e-7, bytes: 3130, exchanges: 5, collectives: 2, dimensions: 2, grain: 0}
   - {when: [fem], seconds: 2.8e-5, bytes: 40400, exchanges: 573, collectives: 126, dimensions: 3, grain: 0}
   - {when: [tracers], seconds: 4.3e-7, bytes: 126, exchanges: 1.2, collectives: 3, dimensions: 3, grain: 16384}

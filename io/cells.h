@@ -17,3 +17,4 @@ void cells_drop_empty(Cells *cells);
 enum { MARK_POINT = 1, MARK_COMMA = 2, MARKS_MIXED = 3 };
 /* Takes either mark, and notes it. "nan" is a number here, but infinity is not. */
 bool cell_number(char *cell, unsigned *marks, double *value);
+#define MIXED_MARKS "numbers here have both points and commas; use one decimal mark, and none between thousands"

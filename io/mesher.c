@@ -1,4 +1,5 @@
 /* Meshes a shape by running Gmsh on a script in a temporary folder. */
+#include "base/disjoint_sets.h"
 #include "base/text.h"
 #include "io/files.h"
 #include "io/readers.h"
@@ -185,11 +186,6 @@ static bool mesh_solid(Mesher *mesher, VolumeMesh *mesh) {
 
 /* Surfaces of triangles, one piece and its cavities at a time. Gmsh sees them at the origin with a radius of 1, which
  * suits its tolerances. */
-
-static int root_of(int *parent, int vertex) {
-  while (parent[vertex] != vertex) vertex = parent[vertex] = parent[parent[vertex]];
-  return vertex;
-}
 
 typedef LIST(Surface) Pieces;
 

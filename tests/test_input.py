@@ -5,7 +5,8 @@ import resource
 from pathlib import Path
 
 import pytest
-from driver import assert_same_bits, panta, refusal, run, scene_file
+import yaml
+from driver import STORED, assert_same_bits, box, panta, refusal, run, scene_file
 
 GOOD = """\
 domain: {min: [0, 0, 0], max: [1, 0.5, 0.5]}
@@ -173,3 +174,18 @@ def test_running_out_of_memory():
         resource.setrlimit(resource.RLIMIT_DATA, (300 << 20, 300 << 20))
 
     assert "out of memory" in run(spoiled("cell: 0.05", "cell: 0.002"), expect=1, preexec_fn=limit).result.stderr
+
+
+@pytest.mark.parametrize("solver", ["fem", "springs", "xpbd", "rigid"])
+def test_what_needs_particles_is_refused_without_them(solver):
+    scene = yaml.safe_load((STORED / f"{solver}.yaml").read_text())
+    if solver == "xpbd":
+        del scene["bodies"]["c"], scene["solvers"]
+    somewhere = box([0, 0, 0], [0.1, 0.1, 0.1])
+    for settings, expected in [
+        ({"sinks.s.shape": somewhere}, "a sink takes particles"),
+        ({"emitters.e": {"body": "a", "shape": somewhere, "velocity": [1, 0, 0]}}, "cannot be emitted"),
+        ({"probes.p": {"body": "a", "height": [0.1, 0.1]}}, "use follow"),
+        ({"domain.boundary.x_min.velocity": [1, 0, 0]}, "nothing here flows through x_min"),
+    ]:
+        assert expected in refusal(scene, settings=settings)

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from driver import ENVIRONMENT, SAND, WATER, Run, box, mpm_scene, panta, run, scene_file
+from driver import ENVIRONMENT, SAND, STORED, WATER, Run, box, mpm_scene, panta, run, scene_file
 
 BLOCK = mpm_scene({"a": {"shape": box([0, 0, 0], [0.64, 0.64, 0.64]), "material": WATER}}, end=1)
 
@@ -82,3 +82,11 @@ def test_check_forecasts_the_time_by_the_costs_that_it_is_given():
     assert forecast(64, env={"PANTA_COSTS": "costs.yaml"}) == [pytest.approx(0.0101), 16]
     Path("costs.yaml").write_text("{latency: 0}")
     assert "bandwidth" in panta("check", scene_file(BLOCK), env={"PANTA_COSTS": "costs.yaml"}, expect=2).stderr
+
+
+def test_the_forecast_counts_substeps():
+    def seconds(substeps):
+        printed = panta("check", STORED / "xpbd.yaml", "--set", f"solvers.xpbd.substeps={substeps}").stdout
+        return float(re.search("as a forecast: ([^ ,]+)", printed)[1])
+
+    assert seconds(6) == pytest.approx(2 * seconds(3), rel=0.01)

@@ -58,7 +58,7 @@ def fit(name: str, timed: bool) -> str:
         "exchanges": many["max_messages_per_step"] / max(many["max_neighbours"], 1),
         "collectives": many["collectives_per_step"],
     }
-    fitted = ", ".join(f"{key}: {value:.3g}" for key, value in figures.items())
+    fitted = ", ".join(f"{key}: {value / benchmark.substeps:.3g}" for key, value in figures.items())
     return f"  - {{when: [{benchmark.when}], {fitted}, dimensions: {benchmark.dimensions}, grain: {benchmark.grain}}}"
 
 

@@ -1,10 +1,16 @@
 """The benchmarks: each scene, how to resize it, and what it is set against."""
 
 from dataclasses import dataclass, field
-from typing import Optional
+from typing import Any, Optional
 
 BLOCK, WATER = "bodies.block.shape.box", "bodies.water.shape.box"
 BEAM, SHEET = "bodies.beam", "bodies.cloth.shape.sheet"
+DAM_BREAK: dict[str, Any] = {
+    "half": [f"{WATER}.max.1=0.75", "domain.max.1=0.75"],
+    "empty": [f"{WATER}.max=[0.05, 0.05, 0.05]"],
+    "large": [f"{WATER}.max.1=15", "domain.max.1=15"],
+    "crowded": [],
+}
 
 
 @dataclass
@@ -17,11 +23,13 @@ class Benchmark:
     peers: dict[str, str] = field(default_factory=dict)  # a file in peers/, with its arguments
     # For each phase, the bytes that a step must move and its flops, for one particle, vertex or cell.
     kernels: dict[str, tuple[int, int]] = field(default_factory=dict)
-    phase: str = ""  # what the peers are set against; by default all of the steps
+    phase: str = ""  # what the peers other than Genesis are set against; by default all of the steps
     iterations: str = ""  # the column of the history that counts an iterative solver's work
-    late: Optional[tuple[list[str], int]] = None  # a coarser, longer run, and the steps after which it is splashing
+    late: Optional[tuple[list[str], int]] = None  # for a longer run, and the steps after which it is splashing
     refined: Optional[list[str]] = None  # for 64 ranks, where the scene has no resolution to refine
     points_each: int = 1  # in a summary, for each thing that `panta check` counts
+    resized: list[str] = field(default_factory=list)  # for both runs that compare sizes
+    substeps: int = 1
     dimensions: int = 3
     grain: int = 0  # the count that goes to one rank undivided
 
@@ -34,7 +42,7 @@ def mpm(material: str, when: str, peers: dict[str, str], scatter: tuple[int, int
         crowded=["solvers.mpm.cell=1/96", "bodies.block.velocity=[0, 0, 0]"],
         when=when,
         peers={**peers, "Genesis": f"genesis_world.py {material}"},
-        late=(["solvers.mpm.cell=1/64", "time.step=4e-4"], 2000) if material == "liquid" else None,
+        late={"liquid": (["time.step=2.5e-4"], 3200), "sand": (["time.step=2e-4"], 1000)}.get(material),
         kernels={"mpm.scatter": scatter, "mpm.gather": (80, 420)},
         grain=4096,
     )
@@ -42,14 +50,11 @@ def mpm(material: str, when: str, peers: dict[str, str], scatter: tuple[int, int
 
 def sph(method: str, late_step: float, kernels: dict[str, tuple[int, int]], iterations: str = "") -> Benchmark:
     return Benchmark(
-        half=[f"{WATER}.max.1=0.75", "domain.max.1=0.75"],
-        empty=[f"{WATER}.max=[0.05, 0.05, 0.05]"],
-        large=[f"{WATER}.max.1=15", "domain.max.1=15"],
-        crowded=[],
+        **DAM_BREAK,
         when=f"sph, {method}",
         peers={"SPlisHSPlasH": f"splishsplash.py {method}", "Genesis": f"genesis_world.py {method}"},
         late=(["solvers.sph.spacing=0.05", f"time.step={late_step}"], round(1.2 / late_step)),
-        kernels={"sph.search": (100, 1700), **kernels},
+        kernels={"sph.search": (100, 1000), **kernels},
         iterations=iterations,
         grain=4096,
     )
@@ -71,7 +76,7 @@ BENCHMARKS = {
         large=["solvers.flow.cell=1/276", "time.step=0.005"],
         crowded=["solvers.flow.cell=1/64"],
         when="flow",
-        peers={"PCMG": "pcmg.c"},
+        peers={"PCMG": "pcmg.c", "Genesis": "genesis_world.py smoke"},
         kernels={"flow.advect": (330, 1300), "flow.pressure": (1550, 1500)},
         phase="flow.pressure",
         iterations="air.iterations",
@@ -82,7 +87,9 @@ BENCHMARKS = {
         large=[f"{BEAM}.cells=[280, 35, 35]"],
         crowded=[f"{BEAM}.cells=[24, 24, 24]", f"{BEAM}.shape.box.max=[0.2, 0.2, 0.2]"],
         when="fem",
-        peers={"block Jacobi": "-- -pc_type pbjacobi"},
+        peers={"block Jacobi": "-- -pc_type pbjacobi", "Genesis": "genesis_world.py beam"},
+        kernels={"fem.assemble": (3 * 5 * 400, 3 * 5 * 2500)},
+        resized=["output.history_every=0.01"],
         phase="fem.linear",
         iterations="beam.linear_iterations",
     ),
@@ -103,9 +110,20 @@ BENCHMARKS = {
         large=[f"{SHEET}.cells=[809, 809]"],
         crowded=[],
         when="xpbd, cloth",
-        peers={"PositionBasedDynamics": "pbd_cloth.py"},
+        peers={"PositionBasedDynamics": "pbd_cloth.py", "Genesis": "genesis_world.py cloth"},
+        kernels={"xpbd.solve": (5 * 330, 5 * 2 * 520)},
+        substeps=5,
         dimensions=2,
     ),
+    "xpbd_solid": Benchmark(
+        half=["bodies.jelly.cells.2=20", "bodies.jelly.shape.box.max.2=0.5"],
+        empty=["bodies.jelly.cells=[1, 1, 1]"],
+        large=["bodies.jelly.cells=[87, 87, 87]"],
+        crowded=[],
+        when="xpbd, elastic",
+        substeps=5,
+    ),
+    "xpbd_liquid": Benchmark(**DAM_BREAK, when="xpbd", substeps=5, grain=4096),
     "springs_cloth": Benchmark(
         half=[f"{SHEET}.cells=[999, 499]"],
         empty=[f"{SHEET}.cells=[1, 1]"],

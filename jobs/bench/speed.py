@@ -12,6 +12,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import mean
 
 from harness import CORES, HERE, Outcome, number_from, run, run_together, spread
 from scenes import BENCHMARKS
@@ -49,9 +50,11 @@ def peer_seconds(name: str, peer: str, scratch: Path) -> float:
     return number_from([compiled(path, scratch, *words)] if path.suffix == ".c" else [peers_python(), path, *words])
 
 
-def against_peers(name: str, alone: Outcome, scratch: Path) -> Figures:
+def against_peers(name: str, alone: Outcome, scratch: Path, genesis: bool) -> Figures:
     for title, peer in BENCHMARKS[name].peers.items():
-        yield f"times as fast as {title}", peer_seconds(name, peer, scratch) / timed(name, alone)
+        if (title == "Genesis") == genesis:
+            own = alone.seconds if genesis else timed(name, alone)
+            yield f"times as fast as {title}", peer_seconds(name, peer, scratch) / own
 
 
 def on_two_ranks(name: str) -> Figures:
@@ -61,12 +64,14 @@ def on_two_ranks(name: str) -> Figures:
 
 def at_ten_times(name: str, empty: Outcome) -> Figures:
     benchmark = BENCHMARKS[name]
-    small, large = (run(name, settings, "--steps", SIZE_STEPS) for settings in ([], benchmark.large))
+    small, large = (
+        run(name, settings + benchmark.resized, "--steps", SIZE_STEPS) for settings in ([], benchmark.large)
+    )
     each = [(one.seconds / one.work, (one.memory - empty.memory) / one.summary["count"]) for one in (small, large)]
     yield "at ten times the size, time for each, %", 100 * each[1][0] / each[0][0]
     yield "at ten times the size, memory for each, %", 100 * each[1][1] / each[0][1]
     if benchmark.iterations:
-        before, after = (float(one.history[-1][benchmark.iterations]) for one in (small, large))
+        before, after = (mean(float(row[benchmark.iterations]) for row in one.history[1:]) for one in (small, large))
         yield "at ten times the size, iterations, %", 100 * after / before
 
 
@@ -100,7 +105,9 @@ def measure(name: str, parts: list[str], limits: tuple[float, float], scratch: P
     if name == "fem_block":
         yield from assembly()
     if "peers" in parts:
-        yield from against_peers(name, alone, scratch)
+        yield from against_peers(name, alone, scratch, genesis=False)
+    if "genesis" in parts:
+        yield from against_peers(name, alone, scratch, genesis=True)
     if "ranks" in parts:
         yield from on_two_ranks(name)
     if "size" in parts:
@@ -112,7 +119,7 @@ def measure(name: str, parts: list[str], limits: tuple[float, float], scratch: P
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenes", nargs="*", default=list(BENCHMARKS), help=", ".join(BENCHMARKS))
-    parser.add_argument("--parts", default="peers,ranks,size,late", help="which of these to add to speed and memory")
+    parser.add_argument("--parts", default="peers,genesis,ranks,size,late", help="what to add to speed and memory")
     parser.add_argument("--repeat", type=int, default=3)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -41,6 +41,7 @@ typedef struct {
   bool exact;                            // or estimated from samples
   double memory_bytes, checkpoint_bytes; // for each one counted
   double points_each;                    // in a frame, where that is not one
+  double substep, substeps;              // where a step is divided: the longest part; or their number, if that is given
 } Forecast;
 
 /* Call with the members above `step` set. */

@@ -1,6 +1,8 @@
 /* Building and mending meshes. */
 #include "geometry/surface.h"
 
+#include "base/disjoint_sets.h"
+
 void surface_add_triangle(Surface *surface, Vec3 a, Vec3 b, Vec3 c) {
   int first = (int)surface->vertices.count;
   LIST_ADD(surface->vertices, a);
@@ -44,11 +46,6 @@ typedef struct {
 static int by_projection(const void *first, const void *second) {
   const Projection *a = first, *b = second;
   return a->along != b->along ? COMPARE(a->along, b->along) : COMPARE(a->vertex, b->vertex);
-}
-
-static int root_of(int *parent, int item) {
-  while (parent[item] != item) item = parent[item] = parent[parent[item]];
-  return item;
 }
 
 void surface_weld(Surface *surface) {

@@ -1,4 +1,4 @@
-/* Where a body's tetrahedra come from: its file, Gmsh, or the cells of a box. Nothing here is collective. */
+/* Where a body's tetrahedra come from: its file, Gmsh, or the cells of a box. Only Gmsh is collective. */
 #pragma once
 
 #include "scene/scene.h"

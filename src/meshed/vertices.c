@@ -149,18 +149,6 @@ Vec3 vertices_first_velocity(const Body *body, Vec3 rest, Vec3 center, Error *er
   return velocity;
 }
 
-bool meshed_check_scene(const Scene *scene, const Body *body, Error *error) {
-  EACH(emitter, scene->emitters)
-    if (emitter->body == body)
-      return FAIL_AT(error, emitter->is.node->key_place, "%s is a mesh, and cannot be emitted; remove %s",
-                     body->is.name, emitter->is.name);
-  EACH(probe, scene->probes)
-    if (probe->body == body && probe->kind != PROBE_FOLLOW)
-      return FAIL_AT(error, probe->is.node->key_place, "%s is a mesh, and fills no space for %s to read; use follow",
-                     body->is.name, probe->is.name);
-  return true;
-}
-
 bool meshed_covers(const Body *body, const Shape *inside, Vec3 rest) {
   const double slack = 2e-9 * bounds_radius(body->shape->bounds);
   return bounds_distance_squared(inside->bounds, rest) <= square(slack) &&

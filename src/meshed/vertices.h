@@ -30,8 +30,6 @@ View vertices_view(Vertices *vertices, CellKind kind, Table cells);
 /* A body's velocity at the start. */
 Vec3 vertices_first_velocity(const Body *body, Vec3 rest, Vec3 center, Error *error);
 
-/* Refuses emitters and probes of space for a body that is a mesh. */
-bool meshed_check_scene(const Scene *scene, const Body *body, Error *error);
 /* A place on the surface of a shape is in it, however it rounds. */
 bool meshed_covers(const Body *body, const Shape *inside, Vec3 rest);
 int *meshed_open_pin_accounts(World *world, const Body *body); // one for each pin

@@ -21,7 +21,7 @@ typedef struct {
 
 static const Key work_keys[] = {
     KEY(Work, when, texts, "a solver, then the material model or settings that it is for", .required = true),
-    KEY(Work, seconds, number, "of a step, for each particle, vertex or cell", .required = true, POSITIVE),
+    KEY(Work, seconds, number, "of a step or substep, for each particle, vertex or cell", .required = true, POSITIVE),
     KEY(Work, bytes, number, "sent in a step, over a rank's count to the power 1 - 1 / dimensions", .required = true,
         NOT_NEGATIVE),
     KEY(Work, exchanges, number, "messages to each neighbour in a step", .required = true, NOT_NEGATIVE),
@@ -82,9 +82,12 @@ static double step_seconds(const Costs *costs, const Simulation *simulation, dou
     const Forecast *forecast = &simulation->forecasts[body->index];
     const Solver *solver = simulation_solver(simulation, body);
     const double own_steps = simulation->scene.time.step > 0 ? 1 : ceil(step / solver->type->stable_step(solver->self));
+    const double parts = forecast->substeps > 0  ? own_steps * forecast->substeps
+                         : forecast->substep > 0 ? ceil(step / forecast->substep)
+                                                 : own_steps;
     // An emitter has given half of its particles, on average.
     const double count = (double)forecast->count + (double)forecast->emitted / 2;
-    seconds += greater(own_steps, 1) * work_seconds(costs, work_of(costs, simulation, body), count, ranks);
+    seconds += greater(parts, 1) * work_seconds(costs, work_of(costs, simulation, body), count, ranks);
   }
   return seconds;
 }

@@ -222,6 +222,14 @@ static inline double ramp(const Solid *solid, unsigned uses, double time) {
   return integrator_of(solid) == STATIC && !(uses & USES_TIME) ? time / solid->world->scene->time.end : 1;
 }
 
+extern const SolverType fem_solver;
+
+/* keys.c; not collective */
+extern const Key fem_settings_keys[];
+bool fem_finish_settings(Reader *reader, Node *node, void *value);
+bool fem_finish_body(Reader *reader, Node *node, Body *body);
+bool fem_check_scene(const Scene *scene, Error *error);
+
 /* selection.c; none is collective. */
 bool selections_check(const Body *body, Error *error);
 bool selection_is_empty(const Named *part, const char *what, Error *error); // reports that; returns false

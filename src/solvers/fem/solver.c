@@ -1,90 +1,9 @@
-/* FEM's keys, checks and table of functions. */
+/* FEM's set-up and table of functions. */
 #include "solvers/fem/fem.h"
 
 #include "base/hash.h"
 
 #include <string.h>
-
-extern const SolverType fem_solver;
-
-static const Key settings_keys[] = {
-    KEY(FemSettings, integrator, choice,
-        "backward_euler damps and newmark does not; static finds equilibria under a growing load",
-        CHOICES("backward_euler", "newmark", "explicit", "static"), .fallback = "backward_euler"),
-    KEY(FemSettings, order, integer, "of the tetrahedra; linear ones are too stiff in bending", .fallback = "1",
-        .range = "[1, 2]"),
-    KEY(FemSettings, preconditioner, choice, "of conjugate gradients; auto leaves block Jacobi once that gets slow",
-        CHOICES("auto", "block_jacobi", "multigrid"), .fallback = "auto", .changeable = true),
-    KEY(FemSettings, tolerance, number, "the residual at which Newton's method stops, over the forces that act",
-        .fallback = "1e-6", .range = "(0, 1)", .changeable = true),
-    {0}};
-
-/* Unless it is given its default, as in a resolved scene. */
-static bool refuse_setting(Reader *reader, const Node *map, const char *key, bool is_default, const char *because) {
-  return is_default || refuse_key(reader, map, key, because);
-}
-
-static bool refuse_dynamics(Reader *reader, const Body *body) {
-  static const char because[] = "in a static run";
-  for (size_t r = 0; r <= body->regions.count; r++) {
-    const Material *material = r ? body->regions.items[r - 1].material : body->material;
-    if (!refuse_setting(reader, material->node, "damping", material->damping == 0, because) ||
-        !refuse_setting(reader, material->node, "stiffness_damping", material->stiffness_damping == 0, because))
-      return false;
-  }
-  return refuse_key(reader, body->is.node, "velocity", because) &&
-         refuse_key(reader, body->is.node, "angular_velocity", because);
-}
-
-static bool finish_settings(Reader *reader, Node *node, void *value) {
-  const FemSettings *settings = value;
-  static const char because[] = "with the explicit integrator";
-  if (settings->integrator == EXPLICIT &&
-      (!refuse_setting(reader, node, "preconditioner", settings->preconditioner == AUTOMATIC, because) ||
-       !refuse_setting(reader, node, "tolerance", settings->tolerance == 1e-6, because)))
-    return false;
-  EACH(body, reader->scene->bodies) {
-    if (body->solver != &fem_solver.schema) continue;
-    if (settings->integrator == STATIC && !refuse_dynamics(reader, body)) return false;
-    if (!meshing_build(reader, body, body->own, (int)settings->order)) return false;
-    const double unknowns = 3 * (double)((const Meshing *)body->own)->source.node_count;
-    if (unknowns > (double)PETSC_MAX_INT)
-      return FAIL_AT(
-          reader->error, place_of(body->is.node, "cells"),
-          "%s has %.3g unknowns, more than this PETSc can count; use fewer cells, or a PETSc with 64-bit indices",
-          node_path(body->is.node).text, unknowns);
-  }
-  return true;
-}
-
-static bool finish_body(Reader *reader, Node *node, Body *body) {
-  (void)node;
-  return meshing_check_keys(reader, body, body->own);
-}
-
-static bool check_scene(const Scene *scene, Error *error) {
-  const SolverSchema *fem = &fem_solver.schema;
-  bool alone = true;
-  EACH(body, scene->bodies) alone &= body->solver == fem;
-  EACH(emitter, scene->emitters)
-    if (emitter->body->solver == fem)
-      return FAIL_AT(error, emitter->is.node->key_place, "%s cannot add to the mesh of %s; emit a body of particles",
-                     node_path(emitter->is.node).text, emitter->body->is.name);
-  if (alone && scene->sinks.count)
-    return FAIL_AT(error, scene->sinks.items->is.node->key_place, "a sink removes nothing from a mesh; remove it");
-  EACH(probe, scene->probes)
-    if (probe->body->solver == fem && probe->kind == PROBE_HEIGHT)
-      return FAIL_AT(error, place_of(probe->is.node, "height"),
-                     "a height probe needs particles; use follow, or the column %s.max.z", probe->body->is.name);
-  for (int face = 0; face < FACES && alone; face++) {
-    const Formula *normal = &scene->domain.faces[face].velocity.at[face / 2];
-    if (normal->uses || normal->constant != 0)
-      return FAIL_AT(error, scene->domain.faces[face].node->place,
-                     "a solid cannot flow through %s; make its normal velocity 0, and push with an obstacle",
-                     face_names[face]);
-  }
-  return true;
-}
 
 static bool check_within_walls(const Solid *solid, Error *error) {
   const Bounds domain = solid->world->scene->domain.bounds, bounds = solid->own->source.bounds;
@@ -137,7 +56,7 @@ static void *create(World *world, const void *settings, const Node *settings_nod
   fem->phases.linear = timers_phase(timers, "fem.linear");
   fem->phases.contact = timers_phase(timers, "fem.contact");
   fem->solids.items = ARENA_NEW(world->arena, Solid, world->scene->bodies.count);
-  if (!check_scene(world->scene, error)) return NULL;
+  if (!fem_check_scene(world->scene, error)) return NULL;
   EACH(body, world->scene->bodies)
     if (body->solver == &fem_solver.schema && !connect_body(fem, body, error)) return NULL;
   return fem;
@@ -276,13 +195,13 @@ static double imbalance(void *solver) {
 const SolverType fem_solver = {
     .schema = {.name = "fem",
                .help = "Finite elements on tetrahedra, for elastic solids from muscle to steel",
-               .settings = settings_keys,
+               .settings = fem_settings_keys,
                .settings_size = sizeof(FemSettings),
-               .finish_settings = finish_settings,
+               .finish_settings = fem_finish_settings,
                .own_models = OWN_MODELS_ELASTIC,
                .body_keys = (const Key[]){MESHING_KEYS(0), {0}},
                .body_size = sizeof(Meshing),
-               .finish_body = finish_body,
+               .finish_body = fem_finish_body,
                .models = (const char *const[]){"linear", "corotated", "st_venant", "neo_hookean", "stable_neo_hookean",
                                                "muscle", NULL},
                .takes_groups = true,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "materials/fluid.h"
+#include "solvers/flow/kernels.h"
 #include "solvers/flow/multigrid.h"
 #include "solvers/solver.h"
 
@@ -128,6 +129,12 @@ static inline Range flow_points(const Flow *flow, int lattice) {
   return range;
 }
 static inline bool flow_is_wet(const Flow *flow, ptrdiff_t index) { return !flow->wet || flow->wet[index] > 0; }
+
+extern const SolverType flow_solver;
+
+/* keys.c; not collective */
+extern const Key flow_settings_keys[], flow_body_keys[];
+bool flow_finish_settings(Reader *reader, Node *node, void *value);
 
 /* boundaries.c */
 bool boundaries_check(const Flow *flow, Error *error); // not collective

@@ -1,15 +1,9 @@
 #include "solvers/flow/kernels.h"
 
-#include "base/simd.h"
+#include "solvers/flow/lines.h"
 
 #include <string.h>
 
-KERNEL vreal load(const real *from) { return *(const vreal_unaligned *)from; }
-/* Only the first `count` lanes. */
-KERNEL void store(real *to, vreal value, int count) {
-  *(vreal_unaligned *)to = count >= LANES ? value : vselect(vfirst(count), value, load(to));
-}
-KERNEL vint lane_numbers(void) { return (vint){BY_QUADS(LANE_NUMBERS)}; }
 KERNEL vreal mix(vreal a, vreal b, vreal t) { return vfma(t, b - a, a); }
 
 /* Where a vector of displaced points lies among the cells. */
@@ -168,98 +162,6 @@ static void correct(const Window *shared, const Carry *carry, const real *origin
   }
 }
 
-/* The sum over the six neighbours of their difference from the cell. */
-KERNEL vreal unevenness(const ptrdiff_t stride[3], const real *x) {
-  const vreal own = load(x);
-  vreal sum[3];
-  REPEAT(axis, 3) sum[axis] = (load(x - stride[axis]) - own) + (load(x + stride[axis]) - own);
-  return sum[0] + sum[1] + sum[2];
-}
-
-/* -A x, in differences so that a large constant in x costs no precision. */
-KERNEL vreal inflow(real *const conductance[3], const ptrdiff_t stride[3], ptrdiff_t like, const real *x,
-                    vreal *diagonal) {
-  const vreal own = load(x);
-  vreal sum[3], total[3];
-  REPEAT(axis, 3) {
-    const vreal low = load(conductance[axis] + like), high = load(conductance[axis] + like + stride[axis]);
-    sum[axis] = vfma(low, load(x - stride[axis]) - own, high * (load(x + stride[axis]) - own));
-    total[axis] = low + high;
-  }
-  *diagonal = total[0] + total[1] + total[2];
-  return sum[0] + sum[1] + sum[2];
-}
-
-KERNEL vreal over_relaxation_of(const int line[3], int colour) {
-  return vkeep(((lane_numbers() + (line[0] + line[1] + line[2] + colour)) & 1) == 0, vsplat((real)1.2));
-}
-
-static void relax_from_zero(const Laplacian *shared, const real *b, real *x) {
-  const Laplacian laplacian = *shared;
-  const Layout layout = *laplacian.layout;
-  const int length = range_length(&laplacian.range, 0);
-  const ptrdiff_t *like = laplacian.like;
-  EACH_LINE(line, laplacian.range) {
-    const ptrdiff_t start = layout_index(&layout, line), same = *like++;
-    const vreal over_relaxation = over_relaxation_of(line, 0);
-    VECTORS(i, length) {
-      vreal diagonal;
-      inflow(laplacian.conductance, layout.stride, same + i, x + start + i, &diagonal);
-      store(x + start + i, vkeep(diagonal > 0, over_relaxation / diagonal * load(b + start + i)), length - i);
-    }
-  }
-}
-
-/* Each store waits until the next vector has been loaded, which overlaps it and would stall. */
-static void relax(const Laplacian *shared, int colour, const real *all_b, real *all_x) {
-  const Laplacian laplacian = *shared;
-  const Layout layout = *laplacian.layout;
-  const int length = range_length(&laplacian.range, 0);
-  const ptrdiff_t *like = laplacian.like;
-  const real *evens = laplacian.even;
-  EACH_LINE(line, laplacian.range) {
-    const ptrdiff_t start = layout_index(&layout, line), same = *like++;
-    const real even = *evens++, *b = all_b + start;
-    real *x = all_x + start;
-    const vreal over_relaxation = over_relaxation_of(line, colour);
-    vreal pending = {0}, diagonal;
-    int i = 0;
-    while (i < length) {
-      const vreal left = load(b + i) + inflow(laplacian.conductance, layout.stride, same + i, x + i, &diagonal),
-                  own = load(x + i);
-      if (i) store(x + i - LANES, pending, LANES);
-      pending = vkeep(diagonal > 0, vfma(over_relaxation / diagonal, left, own));
-      i += LANES;
-      if (even == 0) continue;
-      for (const vreal gain = over_relaxation / (6 * even); i + LANES < length; i += LANES) {
-        const vreal next = vfma(gain, vfma(vsplat(even), unevenness(layout.stride, x + i), load(b + i)), load(x + i));
-        store(x + i - LANES, pending, LANES);
-        pending = next;
-      }
-    }
-    store(x + i - LANES, pending, length - (i - LANES));
-  }
-}
-
-static void find_residual(const Laplacian *shared, const real *b, const real *x, real *residual) {
-  const Laplacian laplacian = *shared;
-  const Layout layout = *laplacian.layout;
-  const int length = range_length(&laplacian.range, 0);
-  const ptrdiff_t *like = laplacian.like;
-  const real *evens = laplacian.even;
-  EACH_LINE(line, laplacian.range) {
-    const ptrdiff_t start = layout_index(&layout, line), same = *like++;
-    const real even = *evens++;
-    VECTORS(i, length) {
-      vreal diagonal;
-      const vreal left = even != 0 && i && i + LANES < length
-                             ? even * unevenness(layout.stride, x + start + i)
-                             : inflow(laplacian.conductance, layout.stride, same + i, x + start + i, &diagonal);
-      store(residual + start + i, b ? left + load(b + start + i) : left, length - i);
-    }
-  }
-}
-
 static void sweep_once(const Layout *shared, const Range *range, Sweep sweep, const real *b, const real *x,
                        real *next) {
   const Layout layout = *shared;
@@ -291,5 +193,4 @@ static real largest(const Layout *layout, const Range *range, const real *values
   return vany(wrong) ? INFINITY : vlargest(most);
 }
 
-const FlowKernels SIMD_NAME(flow_kernels) = {trace,           carry_field,   correct,    relax,
-                                             relax_from_zero, find_residual, sweep_once, largest};
+const FlowKernels SIMD_NAME(flow_kernels) = {trace, carry_field, correct, sweep_once, largest};

@@ -1,4 +1,4 @@
-/* The loops over whole boxes: tracing, interpolation and smoothing. They write only within their range. */
+/* The loops over whole boxes: tracing, interpolation and diffusion. They write only within their range. */
 #pragma once
 
 #include "base/cpu.h"
@@ -19,15 +19,6 @@ typedef struct {
   const real *source; // wide
 } Carry;
 
-/* (A x)_i is the sum over the six faces of conductance (x_i - x_neighbour). */
-typedef struct {
-  Range range;
-  const Layout *layout;
-  real *conductance[3]; // of each cell's low face
-  ptrdiff_t *like;      // for each line, the index of one with the same conductances, which is likely to be in cache
-  real *even;           // for each line, the conductance of all faces of its cells but the first and last; or 0
-} Laplacian;
-
 /* next = x + (boost - 1) (x - next) + boost scale (b - x + weight (sum of neighbours - 6 x)) */
 typedef struct {
   real weight, scale, boost;
@@ -41,10 +32,6 @@ typedef struct {
   /* MacCormack's correction of the estimate `carry->source`, clamped. `least_then_result` is both read and written. */
   void (*correct)(const Window *window, const Carry *carry, const real *original, const real *most,
                   real *least_then_result);
-  /* Over-relaxed Gauss-Seidel on the cells of one colour. */
-  void (*relax)(const Laplacian *laplacian, int colour, const real *b, real *x);
-  void (*relax_from_zero)(const Laplacian *laplacian, const real *b, real *x); // colour 0, as if x had been cleared
-  void (*residual)(const Laplacian *laplacian, const real *b, const real *x, real *residual); // b may be NULL for 0
   void (*sweep)(const Layout *layout, const Range *range, Sweep sweep, const real *b, const real *x, real *next);
   /* The largest magnitude; infinity if any value is not finite. */
   real (*largest)(const Layout *layout, const Range *range, const real *values);

@@ -18,8 +18,8 @@ static void place_below(Level *level, const Grid *fine, Arena *arena) {
 /* Where the finer level reads or writes one of a level's arrays. */
 static real *from_above(const Level *level, real *values) { return level->below.merged ? level->below.values : values; }
 
-void multigrid_create(Multigrid *multigrid, const FlowKernels *kernels, const Grid *grid, real *const conductance[3],
-                      real *const work[3], Arena *arena) {
+void multigrid_create(Multigrid *multigrid, const LaplacianKernels *kernels, const Grid *grid,
+                      real *const conductance[3], real *const work[3], Arena *arena) {
   int count = 1;
   while (1 << (count - 1) < greater_int(grid->size[0], greater_int(grid->size[1], grid->size[2]))) count++;
   *multigrid = (Multigrid){kernels, ARENA_NEW(arena, Level, count), count};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decomp/grid_exchange.h"
-#include "solvers/flow/kernels.h"
+#include "solvers/flow/laplacian_kernels.h"
 
 typedef struct {
   Grid grid;
@@ -19,14 +19,14 @@ typedef struct {
 } Level;
 
 typedef struct {
-  const FlowKernels *kernels;
+  const LaplacianKernels *kernels;
   Level *levels; // from the finest down to one cell
   int count;
 } Multigrid;
 
 /* The finest level works in the caller's arrays, whose halo is one cell deep; `work` is free between calls. */
-void multigrid_create(Multigrid *multigrid, const FlowKernels *kernels, const Grid *grid, real *const conductance[3],
-                      real *const work[3], Arena *arena);
+void multigrid_create(Multigrid *multigrid, const LaplacianKernels *kernels, const Grid *grid,
+                      real *const conductance[3], real *const work[3], Arena *arena);
 void multigrid_destroy(Multigrid *multigrid);
 /* Call when the conductances have changed. A face on the rim with a conductance holds x at 0. Collective. */
 void multigrid_update(Multigrid *multigrid);

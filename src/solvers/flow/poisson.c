@@ -38,7 +38,7 @@ static PetscErrorCode multiply(Mat matrix, Vec x, Vec product) {
   Level *level = finest(flow);
   PetscCall(read_vector(flow, x, level->x));
   grid_halo_refresh(&level->halo, level->x);
-  flow->kernels->residual(&level->laplacian, NULL, level->x, level->residual);
+  flow->multigrid.kernels->residual(&level->laplacian, NULL, level->x, level->residual);
   return write_vector(flow, level->residual, -1, product);
 }
 
@@ -140,7 +140,8 @@ bool poisson_create(Flow *flow, Error *error) {
   if ((double)size[0] * size[1] * size[2] > (double)PETSC_MAX_INT)
     return FAIL(error, STATUS_INPUT, "the grid has more cells than this PETSc can count; use one with 64-bit indices");
   petsc_start(NULL);
-  multigrid_create(&flow->multigrid, flow->kernels, &flow->grid, flow->conductance, flow->scratch, flow->world->arena);
+  multigrid_create(&flow->multigrid, SIMD_PICK(laplacian_kernels, flow->world->simd), &flow->grid, flow->conductance,
+                   flow->scratch, flow->world->arena);
   flow->poisson = ARENA_NEW(flow->world->arena, Poisson, 1);
   grid_vector_catch_errors(error);
   set_up(flow, flow->poisson);

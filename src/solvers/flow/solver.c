@@ -1,39 +1,7 @@
-/* The flow solver's keys, set-up and step size. */
+/* The flow solver's set-up and table of functions. */
 #include "solvers/flow/flow.h"
 
 #include <string.h>
-
-extern const SolverType flow_solver;
-
-static const Key settings_keys[] = {
-    KEY(FlowSettings, cell, number, "the grid's cell size", .unit = "m", .required = true, POSITIVE),
-    KEY(FlowSettings, advection, choice, "limited MacCormack, of second order, or plain interpolation, of first",
-        CHOICES("high_order", "semi_lagrangian"), .fallback = "high_order"),
-    KEY(FlowSettings, pressure, choice, "conjugate gradients with multigrid, or a fixed number of Jacobi sweeps",
-        CHOICES("multigrid", "jacobi"), .fallback = "multigrid"),
-    KEY(FlowSettings, sweeps, integer, "of Jacobi in each step; by default 40", .range = "[1, 1000000]"),
-    KEY(FlowSettings, tolerance, number, "the share of the divergence that multigrid may leave; by default 1e-6",
-        .range = "(0, 1)"),
-    KEY(FlowSettings, cfl, number, "the cells that the fluid crosses in an automatic step", .fallback = "1", POSITIVE),
-    KEY(FlowSettings, decay, number, "the rate at which smoke fades", .unit = "1/s", .fallback = "0", NOT_NEGATIVE),
-    KEY(FlowSettings, vorticity, number, "the strength of vorticity confinement, which revives small eddies",
-        .fallback = "0", NOT_NEGATIVE),
-    {0}};
-
-static bool finish_settings(Reader *reader, Node *node, void *value) {
-  FlowSettings *settings = value;
-  if (settings->pressure == PRESSURE_JACOBI) {
-    if (!settings->sweeps) settings->sweeps = 40, spell_out(reader, node, "sweeps", "40");
-    return refuse_key(reader, node, "tolerance", "on a fixed number of Jacobi sweeps");
-  }
-  if (isnan(settings->tolerance)) settings->tolerance = 1e-6, spell_out(reader, node, "tolerance", "1e-6");
-  return refuse_key(reader, node, "sweeps", "unless pressure is jacobi");
-}
-
-static const Key body_keys[] = {
-    KEY(FlowBody, smoke, formula, "its smoke at the start; by default none"),
-    KEY(FlowBody, temperature, formula, "its temperature at the start; by default the reference", .unit = "K"),
-    {0}};
 
 static bool find_body(Flow *flow, Error *error) {
   const Scene *scene = flow->world->scene;
@@ -246,10 +214,10 @@ static double imbalance(void *solver) {
 const SolverType flow_solver = {
     .schema = {.name = "flow",
                .help = "Incompressible flow on a grid that fills the domain, for smoke, gas and convection",
-               .settings = settings_keys,
+               .settings = flow_settings_keys,
                .settings_size = sizeof(FlowSettings),
-               .finish_settings = finish_settings,
-               .body_keys = body_keys,
+               .finish_settings = flow_finish_settings,
+               .body_keys = flow_body_keys,
                .body_size = sizeof(FlowBody),
                .models = (const char *const[]){"fluid", NULL},
                .refused = "shape, friction, pins, loads, regions"},

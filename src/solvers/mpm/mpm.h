@@ -116,6 +116,11 @@ static inline double weight_behind(double distance) {
   return distance < 0 ? 1 - share : share;
 }
 
+extern const SolverType mpm_solver;
+
+/* keys.c; not collective */
+extern const Key mpm_settings_keys[];
+
 /* step.c */
 bool mpm_step(void *solver, Error *error);
 

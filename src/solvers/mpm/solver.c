@@ -1,19 +1,7 @@
-/* MPM's keys, set-up and step size. */
+/* MPM's set-up and table of functions. */
 #include "solvers/mpm/mpm.h"
 
 #include "decomp/balance.h"
-
-extern const SolverType mpm_solver;
-
-static const Key settings_keys[] = {
-    KEY(MpmSettings, cell, number, "the grid's cell size", .unit = "m", .required = true, POSITIVE),
-    KEY(MpmSettings, particles_per_cell, integer, "at the start; a cube such as 8 or 27 seeds most evenly",
-        .fallback = "8", .range = "[1, 512]"),
-    KEY(MpmSettings, cfl, number, "the cells that the fastest signal crosses in an automatic step", .fallback = "0.5",
-        .range = "(0, 1]"),
-    KEY(MpmSettings, cpic, choice, "keeps the two sides of an obstacle apart; auto does so where it is thin or sharp",
-        CHOICES("auto", "true", "false"), .fallback = "auto"),
-    {0}};
 
 /* The grid's node 0 lies on domain.min, and blocks begin half a cell before a node, where stencils change. */
 static bool cut_lattice(Mpm *mpm, const Node *node, Error *error) {
@@ -34,15 +22,7 @@ static bool cut_lattice(Mpm *mpm, const Node *node, Error *error) {
     if (lattice->periodic[axis] && !scene_whole_cells(scene, axis, cell, node, &lattice->cells[axis], error))
       return false;
   }
-  for (int face = 0; face < FACES; face++) {
-    const Boundary *boundary = &scene->domain.faces[face];
-    const Formula *normal = &boundary->velocity.at[face / 2];
-    if (normal->uses || normal->constant != 0)
-      return FAIL_AT(error, boundary->node->place,
-                     "particles cannot flow through %s; make its normal velocity 0, and use an emitter",
-                     face_names[face]);
-  }
-  return true;
+  return cloud_check_faces(scene, error);
 }
 
 static void list_colliders(Mpm *mpm) {
@@ -208,7 +188,7 @@ static double imbalance(void *solver) { return balance_imbalance(&((Mpm *)solver
 const SolverType mpm_solver = {
     .schema = {.name = "mpm",
                .help = "The material point method, for sand, snow, liquids, metals and soft solids",
-               .settings = settings_keys,
+               .settings = mpm_settings_keys,
                .settings_size = sizeof(MpmSettings),
                .own_models = OWN_MODELS_ALL,
                .body_keys = seeding_keys,

@@ -1,6 +1,8 @@
 /* The keys of rigid bodies, and what a scene may not ask of them. */
 #include "solvers/rigid/rigid.h"
 
+#include "meshed/checks.h"
+
 const Key rigid_settings_keys[] = {KEY(RigidSettings, iterations, integer,
                                        "the most sweeps over contacts and joints in each half of a step",
                                        .fallback = "100", .range = "[1, 1e6]"),
@@ -77,29 +79,10 @@ static bool check_joint(const Joint *joint, Error *error) {
   return true;
 }
 
-bool rigid_check_scene(const Scene *scene, const SolverSchema *schema, Error *error) {
-  bool alone = true;
-  EACH(body, scene->bodies) alone &= body->solver == schema;
-  if (alone && scene->sinks.count)
-    return FAIL_AT(error, scene->sinks.items->is.node->key_place,
-                   "a sink takes particles, not rigid bodies; remove %s, and let them leave through an open face",
-                   scene->sinks.items->is.name);
-  EACH(emitter, scene->emitters)
-    if (emitter->body->solver == schema)
-      return FAIL_AT(error, emitter->is.node->key_place, "rigid bodies cannot be emitted; remove %s, and use copies",
-                     emitter->is.name);
-  EACH(probe, scene->probes)
-    if (probe->body->solver == schema && probe->kind != PROBE_FOLLOW)
-      return FAIL_AT(error, probe->is.node->key_place, "a rigid body holds no field for %s to read; use follow",
-                     probe->is.name);
+static bool is_rigid(const Body *body) { return body->solver == &rigid_solver.schema; }
+
+bool rigid_check_scene(const Scene *scene, Error *error) {
   EACH(joint, scene->joints)
     if (!check_joint(joint, error)) return false;
-  for (int face = 0; alone && face < FACES; face++) {
-    const Boundary *boundary = &scene->domain.faces[face];
-    const Formula *inflow = &boundary->velocity.at[face / 2];
-    if (inflow->uses || inflow->constant != 0)
-      return FAIL_AT(error, boundary->node->place, "nothing here flows through %s; make its normal velocity 0",
-                     face_names[face]);
-  }
-  return true;
+  return meshed_check_scene(scene, is_rigid, false, error);
 }

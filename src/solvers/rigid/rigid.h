@@ -256,6 +256,10 @@ typedef struct {
   for (Equation *equation = (rigid)->equations.items + (pair)->first_row; \
        (equation) < (rigid)->equations.items + (pair)->first_row + (pair)->equations; (equation)++)
 
+#define RECEIVED(item, type, peer) \
+  for (const type *item = (const type *)(peer)->in.items; \
+       (size_t)((const char *)(item) - (peer)->in.items) + sizeof(type) <= (peer)->in.count; (item)++)
+
 /* What `no_slip` holds may still lift off, so it is a very rough surface. */
 static inline double pair_friction(const Pair *pair) {
   return pair->terms->touch.friction == NO_SLIP ? 10 : pair->terms->touch.friction;
@@ -281,10 +285,12 @@ static inline void bearing_apply(const Bearing *bearing, Share *a, Share *b, Vec
   b->velocity = screw_add(b->velocity, -1, share_response(b, (Screw){impulse, cross(bearing->arms[1], impulse)}));
 }
 
+extern const SolverType rigid_solver;
+
 /* keys.c */
 extern const Key rigid_settings_keys[], rigid_body_keys[];
 bool rigid_finish_body(Reader *reader, Node *node, Body *body);
-bool rigid_check_scene(const Scene *scene, const SolverSchema *schema, Error *error);
+bool rigid_check_scene(const Scene *scene, Error *error);
 
 /* mould.c and terms.c; not collective */
 bool mould_create(Mould *mould, World *world, const Body *body, Error *error);
@@ -309,7 +315,7 @@ void piece_push(const Mould *mould, Piece *piece, Screw impulse);
 void piece_set_velocity(const Mould *mould, Piece *piece, Screw velocity);
 void piece_drift(const Mould *mould, Piece *piece, double dt);
 
-/* spread.c; collective */
+/* homes.c and loans.c; collective */
 void rigid_lay_lattice(Rigid *rigid);              // not collective
 int64_t rigid_key(const Rigid *rigid, Vec3 point); // not collective
 void rigid_deal(Rigid *rigid);                     // for pieces that may be on any rank

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-extern const SolverType rigid_solver;
-
 static const int64_t MOST_PIECES_PER_RANK = 20000000; // for 32-bit indices of their equations
 
 static void destroy(void *solver) {
@@ -34,7 +32,7 @@ static void gauge_start(Rigid *rigid, const Mould *mould) {
 
 static void *create(World *world, const void *settings, const Node *settings_node, Error *error) {
   (void)settings_node;
-  if (!rigid_check_scene(world->scene, &rigid_solver.schema, error)) return NULL;
+  if (!rigid_check_scene(world->scene, error)) return NULL;
   Rigid *rigid = ARENA_NEW(world->arena, Rigid, 1);
   Timers *timers = &world->comm->timers;
   *rigid = (Rigid){world, *(const RigidSettings *)settings, .post = {world->comm}};

@@ -1,7 +1,7 @@
-/* The keys, set-up and checkpoints of mass-spring cloth. */
+/* The set-up and table of functions of mass-spring cloth. */
 #include "solvers/springs/springs.h"
 
-extern const SolverType springs_solver;
+#include "meshed/checks.h"
 
 static const int64_t MOST_VERTICES_PER_RANK = 200000000, MOST_IMPLICIT_VERTICES = 700000000; // for 32-bit indices
 
@@ -10,40 +10,6 @@ typedef struct {
   SpringPhases phases;
   ITEMS(Cloth) cloths;
 } Springs;
-
-static bool finish_body(Reader *reader, Node *node, Body *body) {
-  if (body->shape && (body->shape->kind == &shape_sheet || body->shape->kind == &shape_mesh)) return true;
-  return FAIL_AT(reader->error, body->shape ? body->shape->place : node->key_place,
-                 "springs cannot weave %s; give it a shape that is a sheet or a mesh", body->is.name);
-}
-
-static bool check_scene(const World *world, Error *error) {
-  const Scene *scene = world->scene;
-  bool alone = true;
-  EACH(body, scene->bodies) alone &= body->solver == &springs_solver.schema;
-  if (alone && scene->sinks.count)
-    return FAIL_AT(error, scene->sinks.items->is.node->key_place, "a sink takes particles, not cloth; remove %s",
-                   scene->sinks.items->is.name);
-  EACH(emitter, scene->emitters)
-    if (emitter->body->solver == &springs_solver.schema)
-      return FAIL_AT(error, emitter->is.node->key_place, "cloth cannot be emitted; remove %s", emitter->is.name);
-  EACH(probe, scene->probes)
-    if (probe->body->solver == &springs_solver.schema && probe->kind != PROBE_FOLLOW)
-      return FAIL_AT(error, probe->is.node->key_place, "cloth fills no space for %s to read; use follow",
-                     probe->is.name);
-  for (int face = 0; face < FACES; face++) {
-    const Boundary *boundary = &scene->domain.faces[face];
-    const Formula *inflow = &boundary->velocity.at[face / 2];
-    if (boundary->kind == BOUNDARY_PERIODIC)
-      return FAIL_AT(error, boundary->node->place, "cloth does not wrap around; make %s a wall, or open",
-                     face_names[face]);
-    if (alone && (inflow->uses || inflow->constant != 0))
-      return FAIL_AT(error, boundary->node->place,
-                     "nothing here flows through %s; make its normal velocity 0, and add a wind under forces",
-                     face_names[face]);
-  }
-  return true;
-}
 
 static void expose(Cloth *cloth) {
   const Scene *scene = cloth->world->scene;
@@ -77,7 +43,7 @@ static void connect(Cloth *cloth) {
 }
 
 static void *create(World *world, const void *settings, const Node *settings_node, Error *error) {
-  if (!check_scene(world, error)) return NULL;
+  if (!springs_check_scene(world, error)) return NULL;
   Springs *springs = ARENA_NEW(world->arena, Springs, 1);
   Timers *timers = &world->comm->timers;
   springs->world = world;
@@ -131,15 +97,11 @@ static bool check_covers(const Cloth *cloth, const Named *part, const Shape *ins
 }
 
 static bool check_within_walls(const Cloth *cloth, Error *error) {
-  const Bounds domain = bounds_grow(cloth->world->scene->domain.bounds, 1e-6 * cloth->size);
   const Pattern *pattern = &cloth->pattern;
-  for (int64_t vertex = 0; vertex < pattern->vertices; vertex = pattern_next_sample(pattern, vertex)) {
-    const Vec3 rest = pattern_rest(pattern, vertex);
-    if (bounds_distance_squared(domain, rest) > 0)
-      return FAIL_AT(error, cloth->body->shape->place,
-                     "%s has a vertex outside the domain, at (%g, %g, %g); move or scale it, or widen the domain",
-                     cloth->body->is.name, rest.x, rest.y, rest.z);
-  }
+  for (int64_t vertex = 0; vertex < pattern->vertices; vertex = pattern_next_sample(pattern, vertex))
+    if (!meshed_check_vertex(cloth->world->scene, cloth->body, pattern_rest(pattern, vertex), 1e-6 * cloth->size,
+                             error))
+      return false;
   return true;
 }
 
@@ -261,7 +223,7 @@ const SolverType springs_solver = {
                .settings = (const Key[]){INTEGRATION_KEYS(ALL_METHODS), {0}},
                .settings_size = sizeof(Integration),
                .finish_settings = integration_finish,
-               .finish_body = finish_body,
+               .finish_body = springs_finish_body,
                .models = (const char *const[]){"mass_spring", NULL},
                .refused = "regions"},
     .create = create,

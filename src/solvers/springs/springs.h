@@ -92,6 +92,12 @@ static inline int cloth_phase(const Cloth *cloth, int phase) {
 
 /* Calls are collective unless noted. */
 
+extern const SolverType springs_solver;
+
+/* keys.c; not collective */
+bool springs_finish_body(Reader *reader, Node *node, Body *body);
+bool springs_check_scene(const World *world, Error *error);
+
 /* weave.c */
 void cloth_weave(Cloth *cloth); // builds this rank's part, at rest
 void cloth_free(Cloth *cloth);

@@ -1,84 +1,10 @@
-/* The keys, set-up and output of tracers. */
+/* The tracers' set-up and table of functions. */
 #include "solvers/tracers/tracers.h"
 
 #include "decomp/balance.h"
 #include "geometry/vertices.h"
 
 #include <string.h>
-
-extern const SolverType tracers_solver;
-
-static const Key settings_keys[] = {INTEGRATION_KEYS(GENERAL_METHODS),
-                                    KEY(TracerSettings, spacing, number,
-                                        "between the tracers of a solid shape, a disc or an emitter", .unit = "m",
-                                        POSITIVE),
-                                    {0}};
-
-static bool read_field(Reader *reader, Node *node, const Key *key, void *to) {
-  const Key formulas = {key->name, &key_vector_formula};
-  struct FieldChoice *choice = to;
-  if (node->kind != NODE_SCALAR) return key_vector_formula.read(reader, node, &formulas, &choice->formula);
-  choice->body = node;
-  return true;
-}
-static const KeyType key_field = {"3 formulas in x, y, z, t, or the name of a flow body", read_field};
-
-static const Key body_keys[] = {
-    KEY(TracerKeys, field, field, "the velocity that carries them", .unit = "m/s", .required = true),
-    KEY_AT("sampler", TracerKeys, seeding.sampler, choice,
-           "whether each seed of a solid shape is jittered within its cell", CHOICES("lattice", "random"),
-           .fallback = "lattice"),
-    KEY_AT("seed", TracerKeys, seeding.seed, integer, "chooses another jitter; by default 0", NOT_NEGATIVE),
-    {0}};
-
-static bool finish_body(Reader *reader, Node *node, Body *body) {
-  const Shape *shape = body->shape;
-  const bool solid = shape && shape_has_inside(shape), random = ((const Seeding *)body->own)->sampler == SAMPLER_RANDOM;
-  if (shape && !solid && shape->kind != &shape_disc && !shape_vertex_count(shape))
-    return FAIL_AT(reader->error, shape->place,
-                   "the shape of %s has no inside to fill; make each part a body of its own", body->is.name);
-  if (random) return solid || refuse_key(reader, node, "sampler", "without a solid shape");
-  return refuse_key(reader, node, "seed", "without sampler: random");
-}
-
-static const struct FieldChoice *field_of(const Body *body) { return &((const TracerKeys *)body->own)->field; }
-
-static const SampledField *flow_of(const World *world, const struct FieldChoice *field) {
-  return field->body ? sampled_field_of(&world->sampled_fields, scene_body(world->scene, field->body->text)) : NULL;
-}
-
-static bool check_fields(const World *world, Error *error) {
-  EACH(body, world->scene->bodies) {
-    const Node *name = body->solver == &tracers_solver.schema ? field_of(body)->body : NULL;
-    if (name && !flow_of(world, field_of(body)))
-      return FAIL_AT(error, name->place,
-                     "%s names no flow body \"%.100s\"; name one, or give three formulas such as [-y, x, 0]",
-                     node_path(name).text, name->text);
-  }
-  return true;
-}
-
-static bool check_scene(const Scene *scene, const TracerSettings *settings, const Node *node, Error *error) {
-  const char *spaced = NULL;
-  EACH(emitter, scene->emitters)
-    if (emitter->body->solver == &tracers_solver.schema) spaced = emitter->is.name;
-  EACH(body, scene->bodies)
-    if (body->solver == &tracers_solver.schema && body->shape &&
-        (shape_has_inside(body->shape) || body->shape->kind == &shape_disc))
-      spaced = body->is.name;
-  EACH(probe, scene->probes)
-    if (probe->body->solver == &tracers_solver.schema && probe->kind != PROBE_FOLLOW) spaced = probe->is.name;
-  if (spaced && isnan(settings->spacing))
-    return FAIL_AT(error, node->key_place, "%s needs a distance between tracers; set solvers.tracers.spacing", spaced);
-  EACH(force, scene->forces) {
-    bool felt = false;
-    EACH(body, scene->bodies) felt |= body->solver != &tracers_solver.schema && force_acts_on(force, body->is.name);
-    if (!felt)
-      return FAIL_AT(error, force->is.node->key_place,
-                     "tracers have no mass for %s to act on; change their field instead", force->is.name);
-  }
-  return true;
-}
 
 /* Blocks only share out the work, so they are about 32 spacings wide, but from 8 to 48 span the domain. */
 static void cut_lattice(Tracers *tracers) {
@@ -141,7 +67,8 @@ static void destroy(void *solver) {
 }
 
 static void *create(World *world, const void *settings, const Node *settings_node, Error *error) {
-  if (!check_fields(world, error) || !check_scene(world->scene, settings, settings_node, error)) return NULL;
+  if (!tracers_check_fields(world, error) || !tracers_check_scene(world->scene, settings, settings_node, error))
+    return NULL;
   Tracers *tracers = ARENA_NEW(world->arena, Tracers, 1);
   *tracers = (Tracers){world,
                        settings,
@@ -204,12 +131,12 @@ static double imbalance(void *solver) { return balance_imbalance(&((Tracers *)so
 const SolverType tracers_solver = {
     .schema = {.name = "tracers",
                .help = "Massless particles that a velocity field carries",
-               .settings = settings_keys,
+               .settings = tracers_settings_keys,
                .settings_size = sizeof(TracerSettings),
                .finish_settings = integration_finish,
-               .body_keys = body_keys,
+               .body_keys = tracers_body_keys,
                .body_size = sizeof(TracerKeys),
-               .finish_body = finish_body,
+               .finish_body = tracers_finish_body,
                .models = (const char *const[]){NULL},
                .refused = "material velocity angular_velocity friction pins loads regions"},
     .create = create,

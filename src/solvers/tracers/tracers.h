@@ -47,6 +47,20 @@ typedef struct {
     for (const Bin *bin = &block->bins[kind]; bin; (bin) = NULL) /* NOLINT(bugprone-macro-parentheses) */ \
       for (int index = 0; (index) < (bin)->count; (index)++)
 
+static inline const struct FieldChoice *field_of(const Body *body) { return &((const TracerKeys *)body->own)->field; }
+
+static inline const SampledField *flow_of(const World *world, const struct FieldChoice *field) {
+  return field->body ? sampled_field_of(&world->sampled_fields, scene_body(world->scene, field->body->text)) : NULL;
+}
+
+extern const SolverType tracers_solver;
+
+/* keys.c; not collective */
+extern const Key tracers_settings_keys[], tracers_body_keys[];
+bool tracers_finish_body(Reader *reader, Node *node, Body *body);
+bool tracers_check_fields(const World *world, Error *error);
+bool tracers_check_scene(const Scene *scene, const TracerSettings *settings, const Node *node, Error *error);
+
 /* All are collective. The two of paths.c leave their error for the caller to agree on. */
 bool tracers_step(void *solver, Error *error);
 void tracers_carry(Tracers *tracers, Error *error);

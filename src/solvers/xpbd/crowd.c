@@ -119,6 +119,8 @@ bool crowd_forecast(const Crowd *crowd, const Body *body, Forecast *forecast, Er
   const double entry = crowd->has_grains ? 2 * sizeof(uint16_t) + CONTACT_COLUMNS * sizeof(real) : sizeof(uint16_t);
   if (!cloud_forecast(&crowd->cloud, body, forecast, error)) return false;
   forecast->memory_bytes += 1.2 * (CROWD_CHANNELS * sizeof(Quad) + sizeof(Bead) + entries * entry);
+  const double iterations = (double)crowd->settings->iterations;
+  forecast->substep = crowd->substep / iterations, forecast->substeps = (double)crowd->settings->substeps * iterations;
   return true;
 }
 

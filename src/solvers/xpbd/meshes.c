@@ -1,5 +1,7 @@
 /* The set-up, the checks and the checkpoints of the meshes. */
 #include "materials/slender.h"
+
+#include "meshed/checks.h"
 #include "solvers/xpbd/skin.h"
 
 static const double SKIN = 0.1;                       // of an edge: the least radius of a cloth, and a solid's
@@ -27,7 +29,7 @@ static bool create_part(Meshes *meshes, const Body *body, Error *error) {
   part->poses = ARENA_NEW(world->arena, Pose, body->pins.count);
   part_prepare_view(part);
   part_join(part);
-  return meshed_check_scene(world->scene, body, error);
+  return true;
 }
 
 bool meshes_create(Meshes *meshes, World *world, const XpbdSettings *settings, Error *error) {
@@ -83,18 +85,15 @@ static bool check_covers(const Part *part, const Named *named, const Shape *insi
 /* The outermost vertices of a sheet, a line or a box are its corners. */
 static bool check_within_walls(const Part *part, Error *error) {
   const Fabric *fabric = &part->fabric;
-  const Bounds domain = bounds_grow(part->meshes->world->scene->domain.bounds, 1e-3 * part->edge);
   for (int64_t i = 0; i < (fabric->ids ? fabric->nodes : 8); i++) {
     PatchIndex corner;
     AXES(axis) corner.at[axis] = (i >> axis & 1) * (fabric->grid.size[axis] - 1);
     const int64_t node = fabric->ids            ? i
                          : fabric->build == ROD ? i % 2 * (fabric->nodes - 1)
                                                 : patch_number(&fabric->grid, corner);
-    const Vec3 rest = fabric_rest(fabric, node);
-    if (bounds_distance_squared(domain, rest) > 0)
-      return FAIL_AT(error, part->body->shape->place,
-                     "%s has a vertex outside the domain, at (%g, %g, %g); move or scale it, or widen the domain",
-                     part->body->is.name, rest.x, rest.y, rest.z);
+    if (!meshed_check_vertex(part->meshes->world->scene, part->body, fabric_rest(fabric, node), 1e-3 * part->edge,
+                             error))
+      return false;
   }
   return true;
 }
@@ -107,6 +106,8 @@ bool part_forecast(const Part *part, Forecast *forecast, Error *error) {
   const double contact = skin_needs_faces(part->meshes->skin) ? 700 : 0;
   *forecast = (Forecast){fabric->vertices, "vertices", .exact = true, .checkpoint_bytes = state,
                          .memory_bytes = 2 * state + cells * element + contact};
+  forecast->substep = INFINITY, forecast->substeps = (double)part->meshes->settings->substeps;
+  EACH(other, part->meshes->parts) forecast->substep = lesser(forecast->substep, other->substep);
   if (!check_within_walls(part, error)) return false;
   EACH(pin, part->body->pins)
     if (!check_covers(part, &pin->is, pin->inside, error)) return false;

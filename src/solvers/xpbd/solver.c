@@ -1,5 +1,6 @@
 /* Passes each call on to the meshes or the crowd. The two meet in the exchange, as other solvers do. */
 #include "decomp/balance.h"
+#include "meshed/checks.h"
 #include "solvers/xpbd/crowd.h"
 #include "solvers/xpbd/meshes.h"
 
@@ -17,16 +18,9 @@ static void destroy(void *solver) {
   crowd_destroy(&xpbd->crowd);
 }
 
-static bool check_sinks(const Scene *scene, Error *error) {
-  EACH(body, scene->bodies)
-    if (!is_mesh(body)) return true;
-  return !scene->sinks.count || FAIL_AT(error, scene->sinks.items->is.node->key_place,
-                                        "a sink takes particles, not meshes; remove %s", scene->sinks.items->is.name);
-}
-
 static void *create(World *world, const void *settings, const Node *settings_node, Error *error) {
   Xpbd *xpbd = ARENA_NEW(world->arena, Xpbd, 1);
-  if (check_sinks(world->scene, error) && meshes_create(&xpbd->meshes, world, settings, error) &&
+  if (meshed_check_scene(world->scene, is_mesh, false, error) && meshes_create(&xpbd->meshes, world, settings, error) &&
       crowd_create(&xpbd->crowd, world, settings, settings_node, error))
     return xpbd;
   destroy(xpbd);
