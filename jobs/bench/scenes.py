@@ -88,7 +88,7 @@ BENCHMARKS = {
         crowded=[f"{BEAM}.cells=[24, 24, 24]", f"{BEAM}.shape.box.max=[0.2, 0.2, 0.2]"],
         when="fem",
         peers={"block Jacobi": "-- -pc_type pbjacobi", "Genesis": "genesis_world.py beam"},
-        kernels={"fem.assemble": (3 * 5 * 400, 3 * 5 * 2500)},
+        kernels={"fem.assemble": (16 * 600, 16 * 2 * 2200)},  # 16 tetrahedra a step; doubles count twice
         resized=["output.history_every=0.01"],
         phase="fem.linear",
         iterations="beam.linear_iterations",
@@ -111,7 +111,7 @@ BENCHMARKS = {
         crowded=[],
         when="xpbd, cloth",
         peers={"PositionBasedDynamics": "pbd_cloth.py", "Genesis": "genesis_world.py cloth"},
-        kernels={"xpbd.solve": (5 * 330, 5 * 2 * 520)},
+        kernels={"xpbd.solve": (5 * 272, 5 * 2 * 880)},
         substeps=5,
         dimensions=2,
     ),
