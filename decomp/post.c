@@ -96,18 +96,21 @@ static bool match(Post *post) {
   return all;
 }
 
-void post_poll(Post *post) { match(post); }
-
-void post_end(Post *post) {
-  while (!match(post)) continue;
-  finish(post);
-}
-
 static bool all_sent(Post *post) {
   int done = true;
   EACH(peer, post->peers)
     if (done) MPI_Test(&peer->sending, &done, MPI_STATUS_IGNORE);
   return done;
+}
+
+/* MPI moves a large message only during its calls, so they go on after the last match. */
+void post_poll(Post *post) {
+  if (match(post)) all_sent(post);
+}
+
+void post_end(Post *post) {
+  while (!match(post)) continue;
+  finish(post);
 }
 
 /* The non-blocking consensus of Hoefler, Siebert and Lumsdaine (2010). */

@@ -90,7 +90,9 @@ KERNEL vreal vsqrt(vreal a) {
 
 /* A bit for each lane. */
 KERNEL unsigned vbits(vint mask) {
-#if defined(X86) && !defined(__AVX512F__)
+#ifdef __AVX512F__
+  return LANES == 16 ? _mm512_movepi32_mask((__m512i)mask) : _mm512_movepi64_mask((__m512i)mask);
+#elif defined(X86)
   return (unsigned)X86(movemask)((vreal)mask);
 #else
   unsigned bits = 0;
