@@ -181,7 +181,7 @@ def test_an_unstable_run_stops_on_all_ranks():
         ({"bodies.cloth.pins.far.inside": {"sphere": {"center": [0, 0, 2], "radius": 0.1}}}, "holds no vertex"),
         ({"solvers.springs.tolerance": 1e-3}, "no effect"),
         ({"domain.boundary.x": "periodic"}, "does not wrap"),
-        ({"sinks.drain.shape": EVERYWHERE}, "not cloth"),
+        ({"sinks.drain.shape": EVERYWHERE}, "a sink takes particles"),
         ({"probes.p": {"body": "cloth", "height": [0, 0]}}, "use follow"),
         ({"time.step": 0.05}, "stability limit"),
     ],
