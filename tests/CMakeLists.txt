@@ -2,6 +2,8 @@
 # Under the sanitizers, only the Python tests that are marked `sanitized` run.
 set(PANTA_SAMPLE_MESHES "" CACHE PATH "A folder of meshes from other programs, with their volumes in INDEX.md")
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+# cmocka 2 deprecates macros whose successors cmocka 1 lacks.
+target_compile_options(PkgConfig::CMOCKA INTERFACE -Wno-deprecated-declarations)
 find_program(PANTA_PYTHON python3 HINTS /usr/bin REQUIRED DOC "A Python with pytest, NumPy, h5py, PyYAML and jsonschema")
 
 set(ENVIRONMENT "PANTA=$<TARGET_FILE:panta>" "PANTA_MPIEXEC=${MPIEXEC_EXECUTABLE}" "PANTA_SAMPLE_MESHES=${PANTA_SAMPLE_MESHES}"
