@@ -214,8 +214,9 @@ def test_a_full_disk_destroys_nothing():
 
     run(SMALL, "--steps", 30, folder="full")
     before = {path: path.read_bytes() for path in checkpoints("full")}
+    alone = {"OMPI_MCA_btl": "self"}  # Open MPI 5's shared memory is a file, which would not fit either
     (message,) = run(
-        SMALL, "--resume", folder="full", expect=1, preexec_fn=limit, settings={"output.fields": []}
+        SMALL, "--resume", folder="full", expect=1, preexec_fn=limit, env=alone, settings={"output.fields": []}
     ).result.stderr.splitlines()
     assert "step_0000000040.h5" in message and "disk or quota is full" in message
     assert before == {path: path.read_bytes() for path in Path("full/checkpoints").iterdir()}

@@ -14,6 +14,14 @@ install(FILES ${PROJECT_BINARY_DIR}/PantaConfig.cmake ${PROJECT_BINARY_DIR}/Pant
 list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE MPI_CFLAGS)
 list(JOIN MPI_CFLAGS " " MPI_CFLAGS)
 list(JOIN MPI_C_LIBRARIES " " MPI_LIBS)
+# Outside the system, that MPI must be found at run time too, and the C++ library may be newer than the compiler's.
+set(FOLDERS ${MPI_C_LIBRARIES})
+list(TRANSFORM FOLDERS REPLACE "/[^/]*$" "")
+list(APPEND FOLDERS ${LIBRARIES_LIBRARY_DIRS})
+list(REMOVE_DUPLICATES FOLDERS)
+list(FILTER FOLDERS EXCLUDE REGEX "^/(usr/)?lib")
+list(TRANSFORM FOLDERS REPLACE ".+" " -L\\0 -Wl,-rpath,\\0")
+string(APPEND MPI_LIBS ${FOLDERS})
 configure_file(${HERE}/panta.pc.in panta.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/panta.pc DESTINATION lib/pkgconfig)
 
