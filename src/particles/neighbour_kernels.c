@@ -115,8 +115,10 @@ KERNEL void gather_candidates(const Stage *stage, const Search *search, const Po
 KERNEL void find_neighbours(const Search *search, const Points *candidates, const Points *staged, int first, int count,
                             int16_t limit, uint16_t *found, size_t room, int *lengths) {
   const int words = (candidates->count + WORD - 1) / WORD;
+  if (words < 1) __builtin_unreachable(); // each particle is a candidate itself
   uint32_t bits[(MOST_STAGED / WORD + 1) * LANES], *next = bits;
-  for (int own = first; own < first + count; own++) {
+  for (int lane = 0; lane < count; lane++) {
+    const int own = first + lane;
     const Extent place = {{staged->at[0][own], staged->at[1][own], staged->at[2][own]}};
     for (int word = 0; word < words; word++) *next++ = near_bits(candidates, WORD * word, &place, limit, true);
     next[-1] &= first_bits(candidates->count - WORD * (words - 1));

@@ -89,7 +89,8 @@ void walls_constrain(Mpm *mpm, const Flow *flow) {
                                           : vec3_all(0);
       Vec3 velocity = sub(quad_vec3(flow->velocity[node]), lid);
       if (!symmetry && friction != NO_SLIP && dot(velocity, normal) >= 0) continue;
- velocity = symmetry ? add_times(velocity, -dot(velocity, normal), normal) : coulomb_response(velocity, normal, friction);
+      velocity =
+          symmetry ? add_times(velocity, -dot(velocity, normal), normal) : coulomb_response(velocity, normal, friction);
       flow_set(mpm, flow, node, position, add(velocity, lid), world->wall_accounts[face], &push);
     }
     ledger_credit(&world->ledger, world->wall_accounts[face], push);
