@@ -32,6 +32,8 @@ ENVIRONMENT = {
     "ASAN_OPTIONS": "fast_unwind_on_malloc=0:malloc_context_size=8",
     **({"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"} if os.geteuid() == 0 else {}),
 }
+# Open MPI 5 cannot be kept from adding notes, nor mpirun's event loop from noticing a rank's closed socket.
+LAUNCHER_NOTES = re.compile(r"(?ms)^-{70,}\n.*?^-{70,}\n|^\[warn\] Epoll [^\n]*\n")
 _numbers = itertools.count()
 
 
@@ -50,8 +52,8 @@ def panta(*words, ranks=1, expect=0, env=None, program=PANTA, **options):
         env={**ENVIRONMENT, **(env or {})},
         **options,
     )
-    if ranks > 1:  # Open MPI 5 cannot be kept from adding its own notes
-        result.stderr = re.sub(r"(?ms)^-{70,}\n.*?^-{70,}\n", "", result.stderr.replace("\0", ""))
+    if ranks > 1:
+        result.stderr = LAUNCHER_NOTES.sub("", result.stderr.replace("\0", ""))
     assert result.returncode == expect, f"exit {result.returncode}\n{result.stdout}\n{result.stderr}"
     return result
 
