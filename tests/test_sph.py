@@ -200,7 +200,7 @@ def test_a_jet_stays_whole_and_pushes_with_its_momentum(method):
             "boundary": {"all": "open", "x_min": "slip", "y": "periodic"},
         },
         "gravity": [0, 0, 0],
-        "time": {"end": 0.25},
+        "time": {"end": 0.5},
         "solvers": {"sph": {"spacing": 0.01, "method": method}},
         "bodies": {"jet": {"solver": "sph", "material": WATER}},
         "emitters": {
@@ -211,4 +211,5 @@ def test_a_jet_stays_whole_and_pushes_with_its_momentum(method):
     last = result.frame("jet")
     upstream = last["position"][:, 0] > 0.12
     assert np.abs(last["velocity"][upstream] - [-2, 0, 0]).max() < 0.2
-    assert -result.history["walls.x_min.force.x"][-30:].mean() == pytest.approx(1000 * 2**2 * 0.06**2, rel=0.05)
+    push = -result.history["walls.x_min.force.x"][-70:].mean()  # sound makes single rows scatter by a third
+    assert push == pytest.approx(1000 * 2**2 * 0.06**2, rel=0.05)
