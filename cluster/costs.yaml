@@ -3,14 +3,16 @@
 latency: 2e-6
 bandwidth: 2.5e8
 work:
-  - {when: [mpm, liquid], seconds: 3.7e-8, bytes: 192, exchanges: 2, collectives: 2, dimensions: 3, grain: 4096}
-  - {when: [mpm, sand], seconds: 6.8e-8, bytes: 192, exchanges: 2, collectives: 2, dimensions: 3, grain: 4096}
-  - {when: [mpm], seconds: 4.4e-8, bytes: 192, exchanges: 2, collectives: 2, dimensions: 3, grain: 4096}
-  - {when: [sph, wcsph], seconds: 3.4e-7, bytes: 1650, exchanges: 3, collectives: 2, dimensions: 3, grain: 4096}
-  - {when: [sph, dfsph], seconds: 1e-6, bytes: 5370, exchanges: 11, collectives: 5, dimensions: 3, grain: 4096}
-  - {when: [flow], seconds: 1.7e-7, bytes: 3570, exchanges: 139, collectives: 22, dimensions: 3, grain: 0}
-  - {when: [xpbd], seconds: 4.7e-7, bytes: 15700, exchanges: 7, collectives: 2, dimensions: 2, grain: 0}
-  - {when: [springs], seconds: 2e-7, bytes: 3130, exchanges: 5, collectives: 2, dimensions: 2, grain: 0}
-  - {when: [fem], seconds: 2.8e-5, bytes: 40400, exchanges: 573, collectives: 126, dimensions: 3, grain: 0}
-  - {when: [tracers], seconds: 4.3e-7, bytes: 126, exchanges: 1.2, collectives: 3, dimensions: 3, grain: 16384}
-  - {when: [rigid], seconds: 3.5e-5, bytes: 6900, exchanges: 14, collectives: 8, dimensions: 2, grain: 6}
+  - {when: [mpm, liquid], seconds: 6.1e-8, bytes: 192, exchanges: 2, collectives: 2, dimensions: 3, grain: 4096}
+  - {when: [mpm, sand], seconds: 1.4e-7, bytes: 192, exchanges: 2, collectives: 2, dimensions: 3, grain: 4096}
+  - {when: [mpm], seconds: 7.6e-8, bytes: 192, exchanges: 2, collectives: 2, dimensions: 3, grain: 4096}
+  - {when: [sph, wcsph], seconds: 5e-7, bytes: 1650, exchanges: 3, collectives: 2, dimensions: 3, grain: 4096}
+  - {when: [sph, dfsph], seconds: 1.8e-6, bytes: 5370, exchanges: 11, collectives: 5, dimensions: 3, grain: 4096}
+  - {when: [flow], seconds: 3.9e-7, bytes: 3570, exchanges: 139, collectives: 22, dimensions: 3, grain: 0}
+  - {when: [xpbd, cloth], seconds: 1.7e-7, bytes: 3140, exchanges: 1.4, collectives: 0.4, dimensions: 2, grain: 0}
+  - {when: [xpbd, elastic], seconds: 2.8e-7, bytes: 1640, exchanges: 1.4, collectives: 0.4, dimensions: 3, grain: 0}
+  - {when: [xpbd], seconds: 4.3e-7, bytes: 1010, exchanges: 2.2, collectives: 0.4, dimensions: 3, grain: 4096}
+  - {when: [springs], seconds: 5.6e-7, bytes: 3130, exchanges: 5, collectives: 2, dimensions: 2, grain: 0}
+  - {when: [fem], seconds: 5.3e-5, bytes: 40400, exchanges: 573, collectives: 126, dimensions: 3, grain: 0}
+  - {when: [tracers], seconds: 5.4e-7, bytes: 126, exchanges: 1.2, collectives: 3, dimensions: 3, grain: 16384}
+  - {when: [rigid], seconds: 6.7e-5, bytes: 6900, exchanges: 14, collectives: 8, dimensions: 2, grain: 6}
