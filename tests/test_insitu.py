@@ -117,6 +117,13 @@ def catalyst_execute(info):
 """)
     result = run(watched(script=every), "--steps", 0, ranks=2)
     assert "insitu_error" not in result.summary and "a_000000.pvtp" in images(result)
+    Path("read.py").write_text(f"""
+from paraview import simple
+extract = simple.OpenDataFile("{result.folder}/images/a_000000.pvtp")
+extract.UpdatePipeline()
+print(extract.GetDataInformation().GetNumberOfPoints())
+""")
+    assert int(panta("read.py", program="pvpython").stdout) == pytest.approx(len(result.frame("a")["id"]) / 10, abs=2)
     for name in ["slice", "surface"]:
         picture = imread(result.folder / f"images/{name}_000000.png")[:, :1000, :3]
         assert (picture.max(axis=2) - picture.min(axis=2) > 0.1).mean() > 0.03, name

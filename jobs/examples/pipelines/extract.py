@@ -9,3 +9,4 @@ for body in BODIES:
     sample = simple.MaskPoints(Input=body.source, OnRatio=10, MaximumNumberofPoints=10**9, GenerateVertices=1)
     extractor = simple.CreateExtractor("VTP", sample, registrationName=f"{body.name} sample")
     extractor.Writer.FileName = re.sub("[{}]", "_", body.name) + "_{timestep:06d}.pvtp"
+    extractor.Writer.DataMode = "Binary"  # Debian 12's ParaView cannot read the default, "Appended"
