@@ -11,8 +11,11 @@ typedef float real;
 typedef int32_t real_bits;
 #endif
 
+/* A vector that passes between instruction sets. Baseline code aligns its temporaries to 16 bytes, no more. */
+#define SHARED_VECTOR(bytes) __attribute__((vector_size(bytes), aligned(16)))
+
 /* Four reals that are added and scaled as one, such as a node's momentum and mass. */
-typedef real Quad __attribute__((vector_size(4 * sizeof(real))));
+typedef real Quad SHARED_VECTOR(4 * sizeof(real));
 
 /* Kernels take points a page at a time, as columns of this length. It is a multiple of every vector width. */
 enum { PAGE = 64 };

@@ -22,7 +22,7 @@ typedef struct {
 
 /* For implicit solvers: four points side by side, in double precision. */
 enum { WIDE_LANES = 4 };
-typedef double double4 __attribute__((vector_size(WIDE_LANES * sizeof(double))));
+typedef double double4 SHARED_VECTOR(WIDE_LANES * sizeof(double));
 typedef struct {
   double4 at[3][3];
 } WideTensor;
